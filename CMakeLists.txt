@@ -1,0 +1,57 @@
+cmake_minimum_required(VERSION 3.25)
+project(precedent VERSION 0.1.0 LANGUAGES C CXX)
+
+option(PRECEDENT_TESTS "Build the tests" OFF)
+option(PRECEDENT_BENCH "Build the benchmarks" OFF)
+option(PRECEDENT_WERROR "Treat warnings as errors" OFF)
+set(PRECEDENT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+# -O3 takes longer to compile, and the loops that gain from it need only the vectoriser.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+  add_compile_options(-ftree-vectorize)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
+endif()
+
+# Fused multiply-adds round differently, and would make vectors and scores depend on the processor.
+add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow -Wconversion
+                    -Wno-sign-conversion -Wno-float-conversion)
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+  # GCC 12 reports these falsely inside std::string and std::optional.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+endif()
+if(PRECEDENT_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(PRECEDENT_SANITIZE)
+  add_compile_options(-fsanitize=${PRECEDENT_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_compile_definitions(_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=${PRECEDENT_SANITIZE})
+endif()
+
+include(cmake/dependencies.cmake)
+
+# api -> store -> engine.
+add_subdirectory(engine)
+add_subdirectory(store)
+add_subdirectory(api)
+
+if(PRECEDENT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(PRECEDENT_BENCH)
+  add_subdirectory(bench)
+endif()

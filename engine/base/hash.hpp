@@ -1,0 +1,24 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace precedent {
+
+using Digest = std::array<uint8_t, 32>;
+
+Digest sha256(std::string_view bytes);
+Digest hmac_sha256(std::string_view key, std::string_view bytes);
+
+// XXH3: quick, not secret, and the same on every machine, so it may be stored.
+uint64_t quick_hash(std::string_view bytes, uint64_t seed = 0);
+
+std::string to_hex(std::span<const uint8_t> bytes);
+
+// Twelve hexadecimal digits that name a content: an encoder, or a model.
+std::string fingerprint_of(std::string_view content);
+
+}  // namespace precedent

@@ -1,0 +1,101 @@
+#include "engine/base/text.hpp"
+
+#include <fmt/core.h>
+#include <unicode/unistr.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "engine/base/hash.hpp"
+#include "engine/base/units.hpp"
+
+namespace precedent {
+namespace {
+
+bool is_blank(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
+
+// Lower-cases `text` into `out` and says whether that was enough, as it is for ASCII.
+bool fold_ascii(std::string_view text, char* out) {
+  unsigned char seen = 0;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const auto letter = static_cast<unsigned char>(text[i]);
+    seen |= letter;
+    out[i] = static_cast<char>(letter >= 'A' && letter <= 'Z' ? letter + ('a' - 'A') : letter);
+  }
+  return seen < 0x80;
+}
+
+}  // namespace
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+std::string folded(std::string_view text) {
+  text = trim(text);
+  std::string result(text.size(), ' ');
+  if (fold_ascii(text, result.data())) return result;
+  result.clear();
+  return icu::UnicodeString::fromUTF8({text.data(), static_cast<int32_t>(text.size())}).foldCase().toUTF8String(result);
+}
+
+uint64_t tag_of(std::string_view text) {
+  text = trim(text);
+  if (text.empty()) return 0;
+  std::array<char, 64> buffer;
+  const bool quick = text.size() <= buffer.size() && fold_ascii(text, buffer.data());
+  // The low bit is set so that no truncation of a tag reads as missing.
+  return (quick ? quick_hash({buffer.data(), text.size()}) : quick_hash(folded(text))) | 1;
+}
+
+std::vector<std::string_view> split(std::string_view text, std::string_view separators) {
+  std::vector<std::string_view> pieces;
+  while (true) {
+    const size_t end = text.find_first_of(separators);
+    pieces.push_back(text.substr(0, end));
+    if (end == std::string_view::npos) return pieces;
+    text.remove_prefix(end + 1);
+  }
+}
+
+bool all_digits(std::string_view text) {
+  return !text.empty() && std::all_of(text.begin(), text.end(), [](char c) { return c >= '0' && c <= '9'; });
+}
+
+std::optional<double> plain_number(std::string_view text) {
+  text = trim(text);
+  double value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(value)) return std::nullopt;
+  return value;
+}
+
+std::optional<bool> plain_boolean(std::string_view text) {
+  const std::string word = folded(text);
+  if (word == "0" || word == "false" || word == "no" || word == "n" || word == "f" || word == "0.0") return false;
+  if (word == "1" || word == "true" || word == "yes" || word == "y" || word == "t" || word == "1.0") return true;
+  return std::nullopt;
+}
+
+std::string with_commas(uint64_t count) {
+  std::string text = std::to_string(count);
+  for (auto at = std::ssize(text) - 3; at > 0; at -= 3) text.insert(static_cast<size_t>(at), ",");
+  return text;
+}
+
+std::string span_in_words(int64_t span_ms) {
+  const auto count_of = [&](int64_t unit_ms, std::string_view unit) {
+    const int64_t count = std::max<int64_t>(1, (span_ms + unit_ms / 2) / unit_ms);
+    return fmt::format("{} {}{}", count, unit, count == 1 ? "" : "s");
+  };
+  if (span_ms < 90 * kSecondMs) return count_of(kSecondMs, "second");
+  if (span_ms < 90 * kMinuteMs) return count_of(kMinuteMs, "minute");
+  if (span_ms < 36 * kHourMs && span_ms != kDayMs) return count_of(kHourMs, "hour");
+  return count_of(kDayMs, "day");
+}
+
+}  // namespace precedent

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace precedent {
+
+std::string_view trim(std::string_view text);
+
+// Trimmed and case-folded: the form in which names and values are compared.
+std::string folded(std::string_view text);
+
+// A hash of the folded text. Zero for empty text, and for nothing else.
+uint64_t tag_of(std::string_view text);
+
+// The pieces between any of `separators`, empty ones included.
+std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+bool all_digits(std::string_view text);
+
+// A finite number as programs write it: 12, -0.5, 1e3.
+std::optional<double> plain_number(std::string_view text);
+
+// 1/0, true/false, yes/no, y/n or t/f, in any case.
+std::optional<bool> plain_boolean(std::string_view text);
+
+// 1234567 as "1,234,567".
+std::string with_commas(uint64_t count);
+
+// "40 seconds", "3 hours", "1 day".
+std::string span_in_words(int64_t span_ms);
+
+}  // namespace precedent

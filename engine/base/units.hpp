@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <limits>
+
+namespace precedent {
+
+inline constexpr int64_t kSecondMs = 1000;
+inline constexpr int64_t kMinuteMs = 60 * kSecondMs;
+inline constexpr int64_t kHourMs = 60 * kMinuteMs;
+inline constexpr int64_t kDayMs = 24 * kHourMs;
+
+// Before and after any time that is accepted, yet far enough from the ends that differences cannot overflow.
+inline constexpr int64_t kDistantPastMs = std::numeric_limits<int64_t>::min() / 4;
+inline constexpr int64_t kDistantFutureMs = std::numeric_limits<int64_t>::max() / 4;
+
+inline constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
+
+constexpr double in_days(int64_t span_ms) { return static_cast<double>(span_ms) / kDayMs; }
+
+// Division that rounds down, so that times before 1970 fall in the right day.
+constexpr int64_t floor_div(int64_t value, int64_t step) { return value / step - (value % step < 0 ? 1 : 0); }
+constexpr int64_t floor_mod(int64_t value, int64_t step) { return value - floor_div(value, step) * step; }
+
+}  // namespace precedent

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <exception>
+#include <thread>
+#include <vector>
+
+#include "engine/base/function_ref.hpp"
+
+namespace precedent {
+
+// A fixed crew of threads, the caller among them. One thread at a time may call `run`.
+class Workers {
+ public:
+  explicit Workers(size_t count);
+  ~Workers();
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
+
+  size_t size() const { return failures_.size(); }
+
+  // Calls `job(worker)` once on each worker, waits for all, and rethrows the lowest worker's exception.
+  void run(FunctionRef<void(size_t)> job);
+
+ private:
+  void work(size_t worker);
+
+  const FunctionRef<void(size_t)>* job_ = nullptr;  // Null tells the threads to leave.
+  std::atomic<uint32_t> round_ = 0;
+  std::atomic<uint32_t> busy_ = 0;
+  std::vector<std::exception_ptr> failures_;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace precedent

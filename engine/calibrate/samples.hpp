@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "engine/charge/record.hpp"
+
+namespace precedent {
+
+struct Sample {
+  Signals signals;
+  float similarity = kMissing;
+  int64_t time_ms = 0;
+};
+
+// Answered charges in time order. When full it keeps every other one, so any history fits in bounded memory.
+class Samples {
+ public:
+  explicit Samples(size_t capacity) : capacity_(capacity) {}
+
+  void add(const Record& record) {
+    if (seen_++ % stride_ != 0) return;
+    kept_.push_back({record.answer.signals, record.answer.similarity, record.charge.time.unix_ms});
+    if (kept_.size() < capacity_) return;
+    for (size_t i = 0; 2 * i < kept_.size(); ++i) kept_[i] = kept_[2 * i];
+    kept_.resize((kept_.size() + 1) / 2);
+    stride_ *= 2;
+  }
+
+  std::span<Sample> kept() { return kept_; }
+  size_t seen() const { return seen_; }
+
+  // How many charges each kept one stands for.
+  size_t stride() const { return stride_; }
+
+ private:
+  size_t capacity_;
+  size_t seen_ = 0;
+  size_t stride_ = 1;
+  std::vector<Sample> kept_;
+};
+
+}  // namespace precedent

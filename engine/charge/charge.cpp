@@ -1,0 +1,44 @@
+#include "engine/charge/charge.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "engine/base/hash.hpp"
+
+namespace precedent {
+
+CardKey CardKey::of(std::string_view card, std::string_view hashing_key) {
+  const Digest digest = hmac_sha256(hashing_key, card);
+  CardKey key;
+  std::copy_n(digest.begin(), key.bytes.size(), key.bytes.begin());
+  return key;
+}
+
+std::string Amount::text() const {
+  const int64_t size = std::abs(ticks);
+  std::string text = fmt::format("{}{}.{:04}", ticks < 0 ? "-" : "", size / kPerMajor, size % kPerMajor);
+  for (int spare = 2; spare > 0 && text.back() == '0'; --spare) text.pop_back();
+  return text;
+}
+
+double kilometres_between(Place from, Place to) {
+  constexpr double kRadians = std::numbers::pi / 180 / Place::kPerDegree;
+  constexpr double kEarthDiameterKm = 12'742;
+  const double north = std::sin((to.lat - from.lat) * kRadians / 2);
+  const double east = std::sin((to.lon - from.lon) * kRadians / 2);
+  const double chord = north * north + std::cos(from.lat * kRadians) * std::cos(to.lat * kRadians) * east * east;
+  return kEarthDiameterKm * std::asin(std::sqrt(std::clamp(chord, 0.0, 1.0)));
+}
+
+bool Charge::is_refund() const { return amount.ticks < 0 || kind == "refund"; }
+
+std::string_view Charge::attribute(std::string_view name) const {
+  const auto found = std::lower_bound(attributes.begin(), attributes.end(), name,
+                                      [](const auto& pair, std::string_view sought) { return pair.first < sought; });
+  return found != attributes.end() && found->first == name ? std::string_view(found->second) : std::string_view();
+}
+
+}  // namespace precedent

@@ -1,0 +1,109 @@
+#pragma once
+
+#include <array>
+#include <compare>
+#include <cstdint>
+#include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "engine/base/units.hpp"
+
+namespace precedent {
+
+// A keyed hash of a card. The card itself never gets past the way in.
+struct CardKey {
+  std::array<uint8_t, 16> bytes{};
+
+  static CardKey of(std::string_view card, std::string_view hashing_key);
+  auto operator<=>(const CardKey&) const = default;
+};
+
+struct CardKeyHash {
+  size_t operator()(const CardKey& key) const noexcept {
+    size_t hash = 0;
+    std::memcpy(&hash, key.bytes.data(), sizeof hash);
+    return hash;
+  }
+};
+
+struct Moment {
+  int64_t unix_ms = 0;
+  int16_t offset_minutes = 0;  // Local time less UTC.
+  bool has_hour = true;        // False for a bare date, which is held as the start of its local day.
+
+  int64_t local_ms() const { return unix_ms + offset_minutes * kMinuteMs; }
+  double local_hour() const { return static_cast<double>(floor_mod(local_ms(), kDayMs)) / kHourMs; }
+  bool operator==(const Moment&) const = default;
+};
+
+// Exact money, in ten-thousandths of the major unit: the finest that ISO 4217 uses.
+struct Amount {
+  static constexpr int64_t kPerMajor = 10'000;
+  static constexpr int64_t kMaxMajor = 1'000'000'000'000;
+
+  int64_t ticks = 0;
+
+  double major() const { return static_cast<double>(ticks) / kPerMajor; }
+  std::string text() const;  // With two decimals, or as many more as it has.
+  bool operator==(const Amount&) const = default;
+};
+
+// Degrees, in millionths.
+struct Place {
+  static constexpr double kPerDegree = 1e6;
+
+  int32_t lat = 0;
+  int32_t lon = 0;
+
+  bool operator==(const Place&) const = default;
+};
+
+double kilometres_between(Place from, Place to);
+
+// One row. Empty text is a missing value.
+struct Charge {
+  std::string id;
+  CardKey card;
+  Moment time;
+  Amount amount;
+  std::string currency;
+  std::string merchant;
+  std::string merchant_name;
+  std::string category;
+  std::string country;
+  std::string city;
+  std::string kind;
+  std::optional<Place> place;
+  std::optional<bool> online;
+  std::vector<std::pair<std::string, std::string>> attributes;  // Sorted by name; names are folded.
+
+  // Only a row of a plain table, which is encoded and never scored, can be without these.
+  bool has_time = true;
+  bool has_amount = true;
+
+  bool is_refund() const;
+  bool is_spending() const { return amount.ticks > 0 && !is_refund(); }
+
+  // Feeds that have no merchant id are told apart by the merchant's name.
+  std::string_view merchant_or_name() const { return merchant.empty() ? merchant_name : merchant; }
+
+  std::string_view attribute(std::string_view name) const;
+  bool operator==(const Charge&) const = default;
+};
+
+// The optional text fields by their public names, in the order in which they are stored.
+inline constexpr std::array<std::pair<std::string_view, std::string Charge::*>, 7> kTextFields{{
+    {"currency", &Charge::currency},
+    {"merchant", &Charge::merchant},
+    {"merchant_name", &Charge::merchant_name},
+    {"category", &Charge::category},
+    {"country", &Charge::country},
+    {"city", &Charge::city},
+    {"kind", &Charge::kind},
+}};
+
+}  // namespace precedent

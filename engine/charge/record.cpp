@@ -1,0 +1,73 @@
+#include "engine/charge/record.hpp"
+
+#include <algorithm>
+#include <functional>
+
+namespace precedent {
+namespace {
+
+bool says_the_same(const FollowUp& earlier, const FollowUp& next) {
+  return earlier.kind == next.kind && earlier.amount == next.amount && (next.note.empty() || earlier.note == next.note);
+}
+
+void insert_by_arrival(std::vector<FollowUp>& list, const FollowUp& next) {
+  list.insert(std::ranges::upper_bound(list, next.arrived_ms, {}, &FollowUp::arrived_ms), next);
+}
+
+}  // namespace
+
+Standing Record::standing() const {
+  Standing now;
+  now.declined = answer.decision == Decision::kDecline;
+  for (const FollowUp& next : follow_ups) {
+    switch (next.kind) {
+      case FollowUp::Kind::kApproved:
+      case FollowUp::Kind::kDeclined:
+        // Money that has moved was let through, however late the word of a decline.
+        now.declined = next.kind == FollowUp::Kind::kDeclined && !now.cleared;
+        break;
+      case FollowUp::Kind::kReversed:
+        now.reversed = true;
+        break;
+      case FollowUp::Kind::kCleared:
+        now.declined = now.reversed = false;
+        now.cleared = next.amount.value_or(charge.amount);
+        break;
+      default:
+        now.label = static_cast<Label>(next.kind);
+    }
+  }
+  return now;
+}
+
+Label Record::final_label() const {
+  const auto last = std::find_if(awaited.rbegin(), awaited.rend(), std::mem_fn(&FollowUp::is_label));
+  return last != awaited.rend() ? static_cast<Label>(last->kind) : standing().label;
+}
+
+bool Record::follow(FollowUp next) {
+  const auto same_sort = [&](const FollowUp& other) { return other.is_label() == next.is_label(); };
+  const bool supersedes = next.is_label() && std::erase_if(awaited, same_sort) > 0;
+  const auto last = std::find_if(follow_ups.rbegin(), follow_ups.rend(), same_sort);
+  if (!supersedes && last != follow_ups.rend() && says_the_same(*last, next)) return false;
+  // The caller's clock may step back, but what arrives later must count as later.
+  if (!follow_ups.empty()) next.arrived_ms = std::max(next.arrived_ms, follow_ups.back().arrived_ms + 1);
+  follow_ups.push_back(std::move(next));
+  return true;
+}
+
+bool Record::await(const FollowUp& next) {
+  const auto is_it = [&](const FollowUp& other) {
+    return other.arrived_ms == next.arrived_ms && says_the_same(other, next);
+  };
+  if (is_full() || std::ranges::any_of(follow_ups, is_it) || std::ranges::any_of(awaited, is_it)) return false;
+  insert_by_arrival(awaited, next);
+  return true;
+}
+
+void Record::take_awaited() {
+  insert_by_arrival(follow_ups, awaited.front());
+  awaited.erase(awaited.begin());
+}
+
+}  // namespace precedent

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/charge/charge.hpp"
+#include "engine/charge/column.hpp"
+#include "engine/encode/blocks.hpp"
+#include "engine/encode/column_spec.hpp"
+
+namespace precedent {
+
+// Turns a row into one vector. It keeps a cache, so each thread needs its own.
+class Encoder {
+ public:
+  explicit Encoder(const EncoderSpec& spec);
+
+  // The components in use, before padding.
+  size_t width() const { return vector_.size(); }
+
+  // The weighted blocks, side by side. Valid until the next call; throws FieldError for a value of the wrong type.
+  std::span<float> blocks(const Charge& charge);
+
+  // The same at unit length, or all zero if the row has none of the columns.
+  std::span<const float> encode(const Charge& charge);
+
+  // Throws what `encode` would, for much less work.
+  void check(const Charge& charge) const;
+
+ private:
+  struct Block {
+    ColumnSpec spec;
+    Column column;
+    SmoothScale smooth;
+    std::unordered_map<uint64_t, size_t> positions{};  // Of `spec.values`, by tag.
+    std::vector<uint64_t> cached_tags{};               // A direct-mapped cache of identity vectors.
+    std::vector<float> cached_vectors{};
+  };
+
+  static std::span<const float> identity(Block& block, std::string_view value);
+  static std::optional<double> rank(const Block& block, const Charge& charge);
+  static void fill(Block& block, const Charge& charge, std::span<float> out);
+
+  std::vector<Block> blocks_;
+  std::vector<float> vector_;
+};
+
+}  // namespace precedent

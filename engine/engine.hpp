@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <span>
+#include <unordered_set>
+#include <vector>
+
+#include "engine/base/workers.hpp"
+#include "engine/event.hpp"
+#include "engine/judge.hpp"
+#include "engine/recall/storage.hpp"
+#include "engine/settings.hpp"
+
+namespace precedent {
+
+// Scores charges and learns from them. The results are a function of the events and their order alone: not of the
+// clock, the number of threads, the size of the batches, or when the storage is committed or reopened.
+//
+// One thread at a time calls it. Nothing is durable until the caller commits the storage.
+class Engine {
+ public:
+  // The cohort is tended once in so many charges. No run is longer, so it is also the best size for a batch.
+  static constexpr uint64_t kStepCharges = 4096;
+
+  Engine(Settings settings, Rulebook rulebook, Storage& storage, size_t threads = 1);
+
+  const Settings& settings() const { return settings_; }
+  const Rulebook& rulebook() const { return rulebook_; }
+  void set_rulebook(Rulebook rulebook) { rulebook_ = std::move(rulebook); }
+
+  // Handles the events as if one by one. Their charges must have passed `Encoder::check`.
+  void apply(std::span<Event> events);
+  void apply(Event& event) { apply({&event, 1}); }
+
+  // Applies the awaited follow-ups that are older than the newest charge, as the next charge would.
+  void catch_up();
+
+ private:
+  // An event that has been looked up and waits to be judged with the others of its run.
+  struct Job {
+    Event* event = nullptr;
+    Memory* card = nullptr;
+    bool learn = false;
+    Entry entry;
+    std::vector<int16_t> vector;
+  };
+
+  void take_charge(Event& event);
+  void take_follow_up(Event& event);
+  void take_due(int64_t time_ms);
+  void await(Record& known, std::span<const FollowUp> follow_ups);
+  void restate_everywhere(Event& event, Label was);
+  void settle(const std::string& id);
+  void share_standing(const Record& record, Label was);
+  Job& add_job(Event& event, bool learn);
+  void run_job(Job& job, Judge& judge, const Memory& cohort, const Memory& known_frauds) const;
+  void finish_run();
+  void keep_house();
+  void judge_run(std::span<Job> jobs);
+
+  Settings settings_;
+  Rulebook rulebook_;
+  Storage& storage_;
+  Workers workers_;
+  std::vector<std::unique_ptr<Judge>> judges_;
+
+  // A run is consecutive events that cannot affect each other across cards, so its cards are judged in parallel.
+  std::vector<Job> jobs_;
+  size_t job_count_ = 0;
+  std::vector<std::pair<const Memory*, Job*>> by_card_;
+  std::unordered_set<uint64_t> run_ids_;
+  int64_t run_earliest_ms_ = kDistantFutureMs;
+  int64_t run_due_ms_ = kDistantFutureMs;
+  std::deque<Event> arrivals_;  // Awaited follow-ups that came due, which no caller's event holds.
+};
+
+}  // namespace precedent

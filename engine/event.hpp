@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+
+#include "engine/charge/record.hpp"
+
+namespace precedent {
+
+// One thing for the engine to do and, once it is done, what came of it.
+struct Event {
+  enum class Kind : uint8_t {
+    kCharge,    // Score `record.charge`, learn it, and await `record.awaited`.
+    kDryRun,    // Score it and learn nothing.
+    kFollowUp,  // Apply `follow_up` at once to the charge whose id is `record.charge.id`.
+    kAwait,     // Await `record.awaited` for that charge.
+  };
+
+  enum class Status : uint8_t {
+    kDone,
+    kRepeated,  // It had been done before. `record` is the stored one.
+    kConflict,  // The id belongs to a different charge.
+    kUnknown,   // No charge has the id.
+    kErased,    // The id's card was erased. A charge is scored but not learned.
+    kFull,      // The charge has as many follow-ups as it may.
+  };
+
+  Kind kind = Kind::kCharge;
+  Record record;
+  FollowUp follow_up;
+  Status status = Status::kDone;
+
+  // For a charge that was stamped on arrival, so that its retry carries another time.
+  bool any_time = false;
+};
+
+}  // namespace precedent

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "engine/charge/record.hpp"
+#include "engine/decide/policy.hpp"
+#include "engine/encode/encoder.hpp"
+#include "engine/recall/memory.hpp"
+#include "engine/score/model.hpp"
+#include "engine/settings.hpp"
+#include "engine/signals/facts.hpp"
+#include "engine/signals/past.hpp"
+
+namespace precedent {
+
+// What turns signals into a decision. It can be swapped while the memory stays.
+struct Rulebook {
+  std::shared_ptr<const Model> model;
+  std::shared_ptr<const Model> shadow{};  // May be null.
+  Policy policy{};
+};
+
+// The memories that a charge is judged against.
+struct Memories {
+  const Memory& card;
+  const Memory& cohort;
+  const Memory& known_frauds;
+};
+
+// Takes one charge from encoding to decision, and changes no memory. It holds working space, so each thread needs its
+// own.
+class Judge {
+ public:
+  explicit Judge(const Settings& settings) : settings_(settings), encoder_(settings.encoder) {}
+
+  void encode(const Charge& charge, std::vector<int16_t>& vector);
+
+  // Fills `answer`, whose signals hold the merchant's on entry, and returns the entry to remember.
+  Entry judge(const Charge& charge, Vector vector, const Memories& memories, const Rulebook& rulebook, Answer& answer);
+
+ private:
+  void reconstruct(const Past& past, Vector vector, const Memory& cohort, Answer& answer);
+  void compare_with_frauds(const Past& past, Vector vector, const Memory& frauds, Answer& answer, Facts& facts);
+  void mute(Signals& signals) const;
+
+  const Settings& settings_;
+  Encoder encoder_;
+  std::vector<Neighbour> precedents_;
+  std::vector<Neighbour> others_;
+  std::vector<float> sum_;
+  Charge converted_;
+};
+
+}  // namespace precedent

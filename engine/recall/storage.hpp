@@ -1,0 +1,69 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "engine/charge/record.hpp"
+#include "engine/recall/memory.hpp"
+#include "engine/shared/merchant.hpp"
+
+namespace precedent {
+
+// What belongs to one card, and could live on that card's partition.
+class CardStorage {
+ public:
+  virtual ~CardStorage() = default;
+
+  // The key under which a card's memory is kept: its own or, after a reissue, that of the card it replaced.
+  virtual CardKey owner(const CardKey& card) = 0;
+
+  // Empty for a card that is new.
+  virtual Memory& memory(const CardKey& owner) = 0;
+
+  virtual std::optional<Record> find(std::string_view id) = 0;
+  virtual bool was_erased(std::string_view id) = 0;
+
+  virtual void add(const Record& record) = 0;
+  virtual void update(const Record& record) = 0;
+
+  // The id of a record whose first awaited follow-up arrived before `time_ms`, earliest first. A record is named once
+  // for each time that it was added or updated with a different follow-up first in line.
+  virtual std::optional<std::string> take_due(int64_t time_ms) = 0;
+};
+
+struct Progress {
+  uint64_t next_sequence = 0;
+  int64_t newest_ms = kDistantPastMs;
+  uint64_t cohort_stride = 1;
+
+  bool operator==(const Progress&) const = default;
+};
+
+// What all cards share.
+class SharedStorage {
+ public:
+  virtual ~SharedStorage() = default;
+
+  virtual Progress& progress() = 0;
+  virtual Memory& cohort() = 0;
+  virtual Memory& known_frauds() = 0;
+  virtual Merchant& merchant(uint64_t tag) = 0;
+};
+
+// Where the engine keeps everything. One thread at a time calls it. Whatever it hands out may be changed in place, and
+// stays valid until `commit`. Any call may throw StoreError, after which the storage must be opened afresh.
+class Storage : public CardStorage, public SharedStorage {
+ public:
+  // Saves every change since the last commit, all or none.
+  virtual void commit() = 0;
+
+  // False only if no charge was made before `horizon_ms`.
+  virtual bool may_expire(int64_t horizon_ms) const = 0;
+
+  // Drops up to `limit` charges made before `horizon_ms`, oldest first.
+  virtual void expire(int64_t horizon_ms, size_t limit) = 0;
+};
+
+}  // namespace precedent

@@ -1,0 +1,72 @@
+#include "engine/score/curve.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace precedent {
+
+bool Curve::is_valid() const {
+  const auto finite = [](float number) { return std::isfinite(number); };
+  return !values.empty() && values.size() == surprises.size() && std::ranges::all_of(values, finite) &&
+         std::ranges::all_of(surprises, finite) && std::ranges::is_sorted(surprises) && surprises.front() >= 0 &&
+         std::ranges::adjacent_find(values, std::greater_equal<>()) == values.end() && finite(tail_slope) &&
+         tail_slope > 0;
+}
+
+double Curve::operator()(double value) const {
+  if (value >= values.back()) return surprises.back() + (value - values.back()) * tail_slope;
+  // Counting beats a binary search on so few knots, because it never branches.
+  const auto narrow = static_cast<float>(value);
+  size_t above = 0;
+  for (const float knot : values) above += static_cast<size_t>(knot <= narrow);
+  if (above == 0) return surprises.front();
+  above = std::min(above, values.size() - 1);
+  if (above == 0) return surprises.front();
+  const double part = (value - values[above - 1]) / (static_cast<double>(values[above]) - values[above - 1]);
+  return surprises[above - 1] + std::max(part, 0.0) * (surprises[above] - surprises[above - 1]);
+}
+
+double Curve::inverse(double surprise) const {
+  if (surprise > surprises.back()) return values.back() + (surprise - surprises.back()) / tail_slope;
+  const auto above = static_cast<size_t>(std::ranges::find_if(surprises, [&](float knot) { return knot >= surprise; }) -
+                                         surprises.begin());
+  if (above == 0) return values.front();
+  const double part = (surprise - surprises[above - 1]) / (surprises[above] - surprises[above - 1]);
+  return values[above - 1] + part * (values[above] - values[above - 1]);
+}
+
+Curve fit_curve(std::span<const float> sorted, const CurveFit& fit) {
+  constexpr double kKnotNats = 0.25;
+  constexpr double kSlopeNats = 1.5;
+  const auto total = static_cast<double>(sorted.size());
+  Curve curve;
+  const auto add_knot = [&](float value) {
+    if (!curve.values.empty() && value <= curve.values.back()) return;
+    const double share = static_cast<double>(sorted.end() - std::ranges::lower_bound(sorted, value)) / total;
+    curve.values.push_back(value);
+    curve.surprises.push_back(static_cast<float>(std::log(1 / share)));
+  };
+  add_knot(sorted.front());
+  const auto knots = static_cast<int>(-std::log(fit.trusted_share) / kKnotNats);
+  for (int knot = 1; knot <= knots; ++knot) {
+    const double share = std::exp(-knot * kKnotNats);
+    add_knot(sorted[static_cast<size_t>((1 - share) * total)]);
+  }
+  // A value that nearly all charges share, such as a flag that is off, says nothing of the values above it.
+  const auto next = std::ranges::upper_bound(sorted, curve.values.back());
+  if (curve.surprises.back() < (knots - 1) * kKnotNats && next != sorted.end()) add_knot(*next);
+
+  size_t from = curve.values.size() - 1;
+  while (from > 0 && curve.surprises.back() - curve.surprises[from] < kSlopeNats) --from;
+  const double rise = curve.surprises.back() - curve.surprises[from];
+  const double run = static_cast<double>(curve.values.back()) - curve.values[from];
+  curve.tail_slope = static_cast<float>(std::min(rise > 0 ? rise / run : 1, fit.max_slope));
+  return curve;
+}
+
+Curve fit_curve_despite(std::span<const float> sorted, double fraud_share, double max_slope) {
+  return fit_curve(sorted, {.trusted_share = std::max(3 * fraud_share, 30 / static_cast<double>(sorted.size())),
+                            .max_slope = max_slope});
+}
+
+}  // namespace precedent

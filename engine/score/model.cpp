@@ -1,0 +1,100 @@
+#include "engine/score/model.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace precedent {
+namespace {
+
+struct Weighing {
+  Contributions parts{};
+  float evidence = 0;
+  float suspicion = 0;
+};
+
+float& part_of(Contributions& parts, Group group) { return parts[static_cast<size_t>(group)]; }
+
+Weighing weigh_terms(const Model& model, const Signals& signals) {
+  constexpr float kBelowOnset = 0.02;  // Keeps ordinary charges in order instead of tied.
+  constexpr float kHabitRelief = 0.85;
+  constexpr float kDiminishing = 12;
+  constexpr float kMostCarry = 20;
+  constexpr float kCarryAlone = 0.5;
+  constexpr float kCarryFullAt = 9;
+  constexpr float kMostSlowCarry = 6;
+  Weighing weighing;
+  if (model.similarity_only) {
+    weighing.suspicion = part_of(weighing.parts, Group::kReconstruction) =
+        signals.or_zero(Signal::kNovelty) + signals.or_zero(Signal::kCohortNovelty);
+    return weighing;
+  }
+  const float habit = signals.or_zero(Signal::kHabit);
+  float hurry = 0;
+  for (const Term& term : model.terms) {
+    if (!signals.has(term.signal)) continue;
+    const auto surprise = static_cast<float>(term.curve(signals[term.signal]));
+    float amount = term.weight * (std::max(0.0F, surprise - term.onset) + kBelowOnset * surprise);
+    // A habit answers for what is bought, not for how fast, nor for being in two places.
+    if (term.signal != Signal::kPace && term.signal != Signal::kImpossibleTravel) {
+      amount *= 1 - kHabitRelief * habit * habit;
+    }
+    part_of(weighing.parts, info(term.signal).group) += amount;
+    (term.signal == Signal::kPace ? hurry : weighing.evidence) += amount;
+  }
+  // One enormous charge is less telling than several odd ones, so a charge's own evidence has diminishing returns.
+  // What is carried from earlier charges counts in full only when this one is odd too.
+  const float odd = weighing.evidence / kCarryFullAt;
+  const float carried = std::min(signals.or_zero(Signal::kCarry), kMostCarry) * std::min(1.0F, kCarryAlone + odd) +
+                        std::min(signals.or_zero(Signal::kSlowCarry), kMostSlowCarry) * std::min(1.0F, odd);
+  float& carry = part_of(weighing.parts, Group::kCarry);
+  carry = carried * (1 - kHabitRelief * habit * habit);
+  weighing.suspicion = kDiminishing * std::log1p(weighing.evidence / kDiminishing) + hurry + carry;
+  return weighing;
+}
+
+}  // namespace
+
+Decision Thresholds::decide(double score, bool allow_unproven_declines) const {
+  if (decline && score > *decline) {
+    return from_labels || allow_unproven_declines ? Decision::kDecline : Decision::kReview;
+  }
+  return review && score > *review ? Decision::kReview : Decision::kApprove;
+}
+
+void Model::weigh(Signals& signals) const {
+  const Weighing weighing = weigh_terms(*this, signals);
+  signals[Signal::kEvidence] = weighing.evidence;
+  signals[Signal::kSuspicion] = weighing.suspicion;
+}
+
+double Model::label_free_score(const Signals& signals) const {
+  return kScorePerNat * scale(signals[Signal::kSuspicion]);
+}
+
+double Model::score(const Signals& signals) const {
+  double score = fusion ? kScorePerNat * fusion->scale(fusion->trees.margin(signals)) : label_free_score(signals);
+  // Two promises that trees cannot be trusted to learn: a cleared alert is not raised again, and repeating a
+  // suspicious charge does not wear its score down.
+  if (fusion && signals.or_zero(Signal::kCleared) > 0 && signals.or_zero(Signal::kMerchantRun) == 0) {
+    score = std::min(score, label_free_score(signals));
+  }
+  score = std::max<double>(score, similarity_only ? 0 : signals.or_zero(Signal::kRepeatedScore));
+  constexpr double kHighest = 1e9;  // Only a damaged model gets here.
+  return std::round(std::fmin(score, kHighest) * kScoreSteps) / kScoreSteps;
+}
+
+Contributions Model::contributions(const Signals& signals) const {
+  const Contributions label_free = weigh_terms(*this, signals).parts;
+  if (!fusion) return label_free;
+  const std::array<float, kSignalCount> moved = fusion->trees.contributions(signals);
+  Contributions parts{};
+  for (size_t i = 0; i < kSignalCount; ++i) part_of(parts, info(static_cast<Signal>(i)).group) += moved[i];
+  // What the trees took from the label-free sums is handed back to the groups that made them.
+  const float summed = moved[static_cast<size_t>(Signal::kEvidence)] + moved[static_cast<size_t>(Signal::kSuspicion)];
+  float total = 0;
+  for (const float part : label_free) total += part;
+  for (size_t group = 0; total > 0 && group < kGroupCount; ++group) parts[group] += summed * label_free[group] / total;
+  return parts;
+}
+
+}  // namespace precedent

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/charge/answer.hpp"
+#include "engine/score/curve.hpp"
+#include "engine/score/trees.hpp"
+#include "engine/signals/population.hpp"
+#include "engine/signals/signals.hpp"
+
+namespace precedent {
+
+// One signal's part in the label-free score: `weight` for each nat by which its surprise exceeds `onset`.
+struct Term {
+  Signal signal{};
+  float weight = 1;
+  float onset = 2;
+  Curve curve{};
+};
+
+// Trees trained on labels, with the scale that was measured on later charges.
+struct Fusion {
+  Trees trees;
+  Curve scale;
+};
+
+// A score above a threshold gets its decision. One that is absent is never reached.
+struct Thresholds {
+  std::optional<double> review;
+  std::optional<double> decline;
+  bool from_labels = false;  // Whether real frauds stand behind them.
+
+  // Without real frauds behind it, a decline is only a review unless the operator allows it.
+  Decision decide(double score, bool allow_unproven_declines) const;
+};
+
+// How much each group of signals raised a score, in units that only compare with each other.
+using Contributions = std::array<float, kGroupCount>;
+
+// Turns signals into a score. Immutable once built, so threads may share it.
+struct Model {
+  std::string id = "built-in";
+  std::string encoder;  // The fingerprints that it was calibrated under; empty for the built-in model.
+  std::string settings;
+  std::optional<int64_t> label_delay_ms;  // Set if it was calibrated on labels.
+  bool similarity_only = false;
+
+  Population population;
+  std::vector<Term> terms;
+  Curve scale;  // From suspicion to surprise.
+  std::optional<Fusion> fusion;
+  Thresholds thresholds;
+
+  // Calibrated on `precedent simulate`'s population. It flags charges for review, and declines none.
+  static Model built_in(bool similarity_only);
+
+  // Sets the signals that sum up the others: evidence and suspicion.
+  void weigh(Signals& signals) const;
+
+  // These need weighed signals.
+  double label_free_score(const Signals& signals) const;
+  double score(const Signals& signals) const;
+  Contributions contributions(const Signals& signals) const;
+};
+
+// -10 log10 of a share, from its surprise in nats.
+inline constexpr double kScorePerNat = 4.342944819032518;
+
+}  // namespace precedent

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <bitset>
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "engine/base/units.hpp"
+#include "engine/encode/column_spec.hpp"
+#include "engine/recall/entry.hpp"
+#include "engine/signals/signals.hpp"
+
+namespace precedent {
+
+// How charges are judged. docs/configuration.md describes each setting.
+struct Settings {
+  EncoderSpec encoder;
+  Currencies currencies;
+
+  size_t neighbours = 20;
+  double sharpness = 5;
+  int64_t maturity_ms = 3 * kDayMs;
+  size_t warm_up = 5;
+  size_t max_charges = 16'384;
+  int64_t retention_ms = 550 * kDayMs;
+  bool cohort = true;
+
+  bool similarity_only = false;
+  std::bitset<kGroupCount> muted;
+  int64_t label_delay_ms = 7 * kDayMs;
+
+  // Equal for settings under which one model's calibration holds.
+  std::string fingerprint() const;
+};
+
+}  // namespace precedent

@@ -1,0 +1,29 @@
+#include "engine/shared/known_frauds.hpp"
+
+#include <algorithm>
+
+namespace precedent::known_frauds {
+namespace {
+
+constexpr size_t kCapacity = 16'384;
+constexpr size_t kInsertsPerLabel = 8;
+
+}  // namespace
+
+void update(SharedStorage& shared, Entry entry, Vector vector) {
+  Memory& frauds = shared.known_frauds();
+  const auto known = std::ranges::find(frauds.entries(), entry.sequence, &Entry::sequence);
+  if (known != frauds.entries().end()) {
+    // A withdrawn fraud keeps its slot, hidden by its label, so that a correction does not rebuild the graph.
+    entry.position = known->position;
+    frauds.replace(static_cast<uint32_t>(known - frauds.entries().begin()), entry);
+    return;
+  }
+  if (entry.label != Label::kFraud) return;
+  entry.position = frauds.size() == 0 ? 0 : frauds.entries().back().position + 1;
+  if (frauds.size() >= kCapacity) frauds.remove_if([](uint32_t slot) { return slot < kCapacity / 4; });
+  frauds.add(entry, vector);
+  frauds.tend(kInsertsPerLabel);
+}
+
+}  // namespace precedent::known_frauds

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "engine/base/units.hpp"
+
+namespace precedent {
+
+// Plain figures behind the signals, kept to put reasons into words.
+struct Facts {
+  size_t vouchers = 0;  // Past charges that speak for the card, in any currency.
+  float usual_amount = kMissing;
+  bool usual_is_own = false;  // Else it is mostly the population's.
+  double charges_a_day = 0;
+  float new_merchant_share = 1;
+  bool new_merchant = false;
+
+  int64_t burst_ms = 0;  // From the second-last charge to this one.
+  size_t strangers = 0;  // New merchants in a row.
+  size_t odd_charges = 0;
+
+  double nearest_km = 0;
+  double travelled_km = 0;  // Zero where only the countries are known.
+  int64_t travelled_ms = 0;
+
+  size_t similar_frauds = 0;
+};
+
+}  // namespace precedent

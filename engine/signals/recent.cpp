@@ -1,0 +1,172 @@
+#include "engine/signals/recent.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "engine/signals/habits.hpp"
+
+namespace precedent {
+
+void describe_pace(const Past& past, Signals& signals, Facts& facts) {
+  constexpr int64_t kShortestBurstMs = 30 * kSecondMs;
+  constexpr size_t kLongestRun = 8;
+  const Entry& charge = past.charge();
+  if (charge.refund) return;
+  size_t seen = 0;
+  size_t same_day = 0;
+  // A run of new merchants: distinct, within a day, and each as new to the card as this one.
+  std::array<uint32_t, kLongestRun> run{charge.merchant};
+  facts.strangers = facts.new_merchant ? 1 : 0;
+  bool running = facts.new_merchant;
+  past.walk([&](const Entry& entry) {
+    if (entry.refund) return true;
+    const int64_t age_ms = charge.time_ms - entry.time_ms;
+    const bool timed = charge.has_hour && entry.has_hour;
+    same_day += static_cast<size_t>(!timed && age_ms < kDayMs);
+    // Charges that share a bare date are taken as spread evenly over it.
+    const int64_t span_ms = timed ? age_ms : std::max(age_ms, 2 * kDayMs / static_cast<int64_t>(same_day + 1));
+    if (++seen == 1 && timed) signals[Signal::kGap] = std::log1p(static_cast<float>(age_ms) / kSecondMs);
+    if (seen == 2 || (seen > 2 && !timed && age_ms < kDayMs)) facts.burst_ms = std::max(span_ms, kShortestBurstMs);
+    running = running && age_ms < kDayMs && entry.new_merchant && entry.label != Label::kGenuine &&
+              facts.strangers < kLongestRun;
+    if (running && std::ranges::find(run, entry.merchant) == run.end()) run[facts.strangers++] = entry.merchant;
+    return seen < 2 || running || (!timed && age_ms < kDayMs);
+  });
+  if (seen >= 2) signals[Signal::kPace] = static_cast<float>(-std::log(in_days(facts.burst_ms) * facts.charges_a_day));
+  if (charge.merchant != 0) {
+    signals[Signal::kStrangers] = -static_cast<float>(facts.strangers) * std::log(facts.new_merchant_share);
+  }
+}
+
+void describe_travel(const Past& past, Signals& signals, Facts& facts) {
+  constexpr double kAirlinerKmPerHour = 900;
+  constexpr double kSlackKm = 300;  // A merchant's coordinates are often its town's, or its head office's.
+  constexpr int64_t kBorderMs = 2 * kHourMs;
+  constexpr int64_t kRoundTripMs = 18 * kHourMs;
+  const Entry& charge = past.charge();
+  const auto in_person = [](const Entry& entry) {
+    return !entry.online && !entry.refund && entry.has_hour && (entry.has_place || entry.country != 0);
+  };
+  if (!in_person(charge)) return;
+  signals[Signal::kImpossibleTravel] = 0;
+  // The charge is checked against all of the last day, since a clone's second charge follows its own first.
+  const Entry* elsewhere = nullptr;
+  size_t seen = 0;
+  past.walk([&](const Entry& entry) {
+    const int64_t age_ms = charge.time_ms - entry.time_ms;
+    if (age_ms > kRoundTripMs || ++seen > 32) return false;
+    if (!in_person(entry) || entry.label == Label::kFraud) return true;
+    bool impossible = false;
+    if (entry.has_place && charge.has_place) {
+      // No two places are further apart than their differences in latitude and longitude added up.
+      constexpr double kKmPerStep = 111.2 / Place::kPerDegree;
+      const double reach_km = kSlackKm + kAirlinerKmPerHour * static_cast<double>(age_ms) / kHourMs;
+      const double steps = std::abs(entry.place.lat - charge.place.lat) + std::abs(entry.place.lon - charge.place.lon);
+      const double km = steps * kKmPerStep > reach_km ? kilometres_between(entry.place, charge.place) : 0;
+      impossible = km > reach_km;
+      if (impossible) facts.travelled_km = km;
+    } else if (entry.country != 0 && charge.country != 0) {
+      const bool abroad = entry.country != charge.country;
+      if (abroad && elsewhere == nullptr) elsewhere = &entry;
+      impossible = abroad ? age_ms < kBorderMs : elsewhere != nullptr;
+    }
+    if (!impossible) return true;
+    facts.travelled_ms = facts.travelled_km > 0 ? age_ms : charge.time_ms - elsewhere->time_ms;
+    // Of two places that cannot both be true, the one that the card knows is the cardholder's.
+    const bool unfamiliar = signals.or_zero(Signal::kDistance) > 0 || signals.or_zero(Signal::kNewCountry) > 0;
+    const bool can_tell = signals.has(Signal::kDistance) || signals.has(Signal::kNewCountry);
+    signals[Signal::kImpossibleTravel] = unfamiliar || !can_tell ? 1 : 0;
+    return false;
+  });
+}
+
+void describe_carry(const Past& past, Signals& signals, Facts& facts) {
+  constexpr float kOrdinary = 0.9;
+  constexpr float kMostFromOne = 6;
+  constexpr float kDrain = 0.3;
+  constexpr float kFadeDays = 2.25;
+  constexpr float kSlowFrom = 13.5;
+  constexpr float kSlowMostFromOne = 4;
+  constexpr float kSlowFadeDays = 7;
+  constexpr int64_t kReachMs = 21 * kDayMs;
+  constexpr float kSameAmount = 0.05;
+  const Entry& charge = past.charge();
+  float carry = 0;
+  float slow_carry = 0;
+  float kept = 1;
+  float repeated = 0;
+  past.walk([&](const Entry& entry) {
+    const int64_t age_ms = charge.time_ms - entry.time_ms;
+    if (age_ms > kReachMs) return false;
+    if (entry.refund) return true;
+    const auto age_days = static_cast<float>(in_days(age_ms));
+    if (entry.label == Label::kGenuine) {
+      // The cardholder had the card then, which answers for much of what came before.
+      if (entry.score >= kAlertScore) kept = 0;
+      return true;
+    }
+    if (kept > 0.01F) {
+      const float excess = std::min(entry.evidence - kOrdinary, kMostFromOne);
+      if (excess > 0) {
+        carry += kept * excess * std::exp(-age_days / kFadeDays);
+        facts.odd_charges += static_cast<size_t>(excess > 1 && age_days < 2 * kFadeDays);
+      } else {
+        kept *=
+            1 + kDrain * excess / kOrdinary;  // Ordinary charges in between are the cardholder's, going on as usual.
+      }
+    }
+    if (entry.evidence > kSlowFrom) {
+      slow_carry += std::min(entry.evidence - kSlowFrom, kSlowMostFromOne) * std::exp(-age_days / kSlowFadeDays);
+    }
+    if (entry.score >= kAlertScore && age_ms <= kDayMs && entry.merchant == charge.merchant &&
+        entry.category == charge.category && std::abs(entry.amount - charge.amount) <= kSameAmount * entry.amount) {
+      repeated = std::max(repeated, entry.score);
+    }
+    return true;
+  });
+  signals[Signal::kCarry] = carry;
+  signals[Signal::kSlowCarry] = slow_carry;
+  signals[Signal::kRepeatedScore] = charge.refund || signals.or_zero(Signal::kCleared) > 0 ? 0 : repeated;
+}
+
+void describe_totals(const Past& past, Signals& signals) {
+  struct Window {
+    int64_t span_ms;
+    Signal count;
+    Signal mean;
+  };
+  constexpr std::array<Window, 3> kWindows{{{kDayMs, Signal::kCharges1d, Signal::kMean1d},
+                                            {7 * kDayMs, Signal::kCharges7d, Signal::kMean7d},
+                                            {30 * kDayMs, Signal::kCharges30d, Signal::kMean30d}}};
+  const Entry& charge = past.charge();
+  float count = charge.is_spending() ? 1 : 0;
+  float sum = count * charge.amount;
+  float largest = 0;
+  float frauds = 0;
+  size_t open = 0;
+  const auto close_before = [&](int64_t age_ms) {
+    for (; open < kWindows.size() && age_ms > kWindows[open].span_ms; ++open) {
+      signals[kWindows[open].count] = count;
+      if (count > 0) signals[kWindows[open].mean] = std::log1p(sum / count);
+    }
+  };
+  past.walk([&](const Entry& entry) {
+    close_before(charge.time_ms - entry.time_ms);
+    if (open == kWindows.size()) return false;
+    if (entry.label == Label::kFraud) {
+      ++frauds;
+    } else if (entry.is_spending() && comparable(entry.unit, charge.unit)) {
+      if (!signals.has(Signal::kPreviousAmount)) signals[Signal::kPreviousAmount] = std::log1p(entry.amount);
+      if (open == 0) largest = std::max(largest, entry.amount);
+      ++count;
+      sum += entry.amount;
+    }
+    return true;
+  });
+  close_before(kDistantFutureMs);
+  signals[Signal::kLargest1d] = std::log1p(largest);
+  signals[Signal::kCardFrauds] = frauds;
+}
+
+}  // namespace precedent

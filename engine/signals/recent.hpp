@@ -1,0 +1,23 @@
+#pragma once
+
+#include "engine/signals/facts.hpp"
+#include "engine/signals/past.hpp"
+#include "engine/signals/signals.hpp"
+
+// Signals from what the card has been doing lately. They look at every attempt, whether or not it vouches, and need
+// the facts from `describe_habits`.
+namespace precedent {
+
+// How fast charges are coming, and how many in a row are at new merchants.
+void describe_pace(const Past& past, Signals& signals, Facts& facts);
+
+// Whether the cardholder could have got here from the last charge that was made in person.
+void describe_travel(const Past& past, Signals& signals, Facts& facts);
+
+// The oddness of recent charges, carried forward, and the score of an alert that this charge repeats.
+void describe_carry(const Past& past, Signals& signals, Facts& facts);
+
+// Counts and mean amounts over a day, a week and a month.
+void describe_totals(const Past& past, Signals& signals);
+
+}  // namespace precedent
