@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "engine/base/function_ref.hpp"
+
+namespace rocksdb {
+class Env;
+}
+
+namespace precedent {
+
+struct DatabaseOptions {
+  // Whether a commit waits for the disk. Without it a power cut loses the latest commits, though never part of one.
+  bool sync = true;
+  bool compress = true;
+  rocksdb::Env* env = nullptr;  // Another file system, to inject faults.
+};
+
+// Ordered keys and values in RocksDB. Changes are staged, seen by later reads, and written together by `commit`.
+// One thread at a time calls it, but for `purge`. Every failure is a StoreError.
+class Database {
+ public:
+  enum class Mode : uint8_t {
+    kCreate,
+    kWrite,
+    kRead,  // As it was at one moment, even while another process writes to it.
+  };
+
+  // Return false to stop. The views last until the visitor returns, and it must not change the database.
+  using Visitor = FunctionRef<bool(std::string_view key, std::string_view value)>;
+
+  Database(const std::filesystem::path& folder, Mode mode, const DatabaseOptions& options = {});
+  ~Database();
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+
+  std::optional<std::string> get(std::string_view key) const;
+
+  // Visits the keys that start with `prefix`: upwards from `from`, or downwards from below `before`.
+  void scan(std::string_view prefix, Visitor visit, std::string_view from = {}) const;
+  void scan_back(std::string_view prefix, Visitor visit, std::string_view before = {}) const;
+
+  void put(std::string_view key, std::string_view value);
+  void erase(std::string_view key);
+  size_t staged_bytes() const;
+  void commit();
+
+  // Moves everything committed from the log into synced table files.
+  void flush();
+
+  // Rewrites the files that hold this prefix, so that its deleted values are gone from the disk. Call `flush` first.
+  void purge(std::string_view prefix);
+
+  void verify_checksums() const;
+  uint64_t disk_bytes() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace precedent

@@ -1,0 +1,143 @@
+#include "store/disk/ledger.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "engine/base/hash.hpp"
+#include "store/disk/alert_queue.hpp"
+#include "store/format/record_codec.hpp"
+
+namespace precedent {
+namespace {
+
+std::string id_value(keys::Stamp stamp, std::optional<uint32_t> erased_check) {
+  std::string value;
+  Writer out(value);
+  out.integer(stamp.time_ms);
+  out.count(stamp.sequence);
+  out.count(erased_check ? uint64_t{*erased_check} + 1 : 0);
+  return value;
+}
+
+// On the timeline a live charge has its card's key, and a tombstone has its key in the id index, which is shorter.
+bool is_tombstone(std::string_view timeline_value) { return timeline_value.size() != sizeof(CardKey); }
+
+keys::Stamp due_stamp(const Record& record) { return {record.awaited.front().arrived_ms, record.sequence}; }
+
+}  // namespace
+
+uint32_t Ledger::check_of(std::string_view id, const CardKey& owner) {
+  return static_cast<uint32_t>(quick_hash(keys::of_card(id, owner)));
+}
+
+Ledger::Finding Ledger::find(std::string_view id) const {
+  const std::optional<std::string> value = database_.get(keys::id(id));
+  if (!value) return {};
+  Reader in(*value);
+  const keys::Stamp stamp{in.integer(), in.count()};
+  if (const uint64_t erased = in.count()) return {std::nullopt, true, static_cast<uint32_t>(erased - 1)};
+  std::optional<Record> record = at(stamp);
+  if (!record || record->charge.id != id) throw StoreError("the store is damaged: an id leads to no charge");
+  return {std::move(record)};
+}
+
+std::optional<Record> Ledger::follow(keys::Stamp stamp, std::string_view timeline_value) const {
+  if (is_tombstone(timeline_value)) return std::nullopt;
+  const auto card = Reader(timeline_value).fixed<CardKey>();
+  const std::optional<std::string> bytes = database_.get(keys::record(card, stamp.sequence));
+  if (!bytes) throw StoreError("the store is damaged: its timeline names a charge that is missing");
+  return codec::decode_record(*bytes, card, stamp.sequence);
+}
+
+std::optional<Record> Ledger::at(keys::Stamp stamp) const {
+  const std::optional<std::string> value = database_.get(keys::stamped(keys::kTimeline, stamp));
+  return value ? follow(stamp, *value) : std::nullopt;
+}
+
+void Ledger::each_by_time(Visitor visit, keys::Stamp from) const {
+  const auto step = [&](std::string_view key, std::string_view value) {
+    std::optional<Record> record = follow(keys::stamp_in(key), value);
+    return !record || visit(*record);
+  };
+  database_.scan(keys::kTimeline, step, keys::stamped(keys::kTimeline, from));
+}
+
+void Ledger::each_of_card(const CardKey& owner, Visitor visit) const {
+  database_.scan_back(keys::part(keys::space(owner), keys::Part::kRecord),
+                      [&](std::string_view key, std::string_view value) {
+                        Record record = codec::decode_record(value, owner, keys::number_in(key));
+                        return visit(record);
+                      });
+}
+
+void Ledger::add(const Record& record) {
+  database_.put(keys::id(record.charge.id), id_value(stamp_of(record), std::nullopt));
+  database_.put(keys::stamped(keys::kTimeline, stamp_of(record)), keys::of_card("", record.charge.card));
+  first_kept_ = std::min(first_kept_, stamp_of(record));
+  update(record);
+}
+
+void Ledger::update(const Record& record) {
+  database_.put(keys::record(record.charge.card, record.sequence), codec::encode_record(record));
+  if (record.answer.decision != Decision::kApprove) file_alert(database_, record);
+  if (record.awaited.empty()) return;
+  database_.put(keys::stamped(keys::kDue, due_stamp(record)), id_value(stamp_of(record), std::nullopt));
+  first_due_ = std::min(first_due_, due_stamp(record));
+}
+
+void Ledger::unfile(const Record& record) {
+  database_.erase(keys::record(record.charge.card, record.sequence));
+  if (record.answer.decision != Decision::kApprove) unfile_alert(database_, record);
+  if (!record.awaited.empty()) database_.erase(keys::stamped(keys::kDue, due_stamp(record)));
+}
+
+void Ledger::entomb(const Record& record) {
+  const std::string id_key = keys::id(record.charge.id);
+  unfile(record);
+  database_.put(id_key, id_value(stamp_of(record), check_of(record.charge.id, record.charge.card)));
+  database_.put(keys::stamped(keys::kTimeline, stamp_of(record)), id_key);
+}
+
+void Ledger::expire(int64_t horizon_ms, size_t limit, FunctionRef<void(const Record&)> dropped) {
+  std::vector<std::pair<keys::Stamp, std::string>> old;
+  const std::string from = keys::stamped(keys::kTimeline, std::exchange(first_kept_, {kDistantFutureMs, 0}));
+  const auto collect = [&](std::string_view key, std::string_view value) {
+    const keys::Stamp stamp = keys::stamp_in(key);
+    const bool goes = stamp.time_ms < horizon_ms && old.size() < limit;
+    if (goes) {
+      old.emplace_back(stamp, value);
+    } else {
+      first_kept_ = stamp;
+    }
+    return goes;
+  };
+  database_.scan(keys::kTimeline, collect, from);
+  for (const auto& [stamp, value] : old) {
+    const std::optional<Record> record = follow(stamp, value);
+    database_.erase(keys::stamped(keys::kTimeline, stamp));
+    database_.erase(record ? keys::id(record->charge.id) : value);
+    if (!record) continue;
+    unfile(*record);
+    dropped(*record);
+  }
+}
+
+std::optional<std::string> Ledger::take_due(int64_t time_ms) {
+  while (first_due_.time_ms < time_ms) {
+    keys::Stamp charge;
+    const std::string from = keys::stamped(keys::kDue, std::exchange(first_due_, {kDistantFutureMs, 0}));
+    const auto take_first = [&](std::string_view key, std::string_view value) {
+      first_due_ = keys::stamp_in(key);
+      Reader in(value);
+      charge = {in.integer(), in.count()};
+      return false;
+    };
+    database_.scan(keys::kDue, take_first, from);
+    if (first_due_.time_ms >= time_ms) break;
+    database_.erase(keys::stamped(keys::kDue, first_due_));
+    if (std::optional<Record> record = at(charge)) return std::move(record->charge.id);
+  }
+  return std::nullopt;
+}
+
+}  // namespace precedent

@@ -1,0 +1,147 @@
+#include "store/disk/store_folder.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include <algorithm>
+#include <map>
+
+#include "engine/base/errors.hpp"
+#include "engine/base/hash.hpp"
+#include "engine/base/text.hpp"
+
+namespace precedent {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view kMarkerFile = "PRECEDENT";
+constexpr std::string_view kKeyFile = "hashing.key";
+constexpr const char* kKeyVariable = "PRECEDENT_HASH_KEY";
+constexpr size_t kMinKeyLength = 32;
+
+std::string check_of(const std::string& key) {
+  return to_hex(hmac_sha256(key,
+                            "\xff"
+                            "key check"))
+      .substr(0, 16);
+}
+
+[[noreturn]] void refuse_key(const fs::path& store, const std::string& source) {
+  throw InputError(
+      fmt::format("the hashing key in {} is not the one that the store {} was made with", source, store.string()));
+}
+
+}  // namespace
+
+Marker Marker::read(const fs::path& store) {
+  std::error_code error;
+  if (!fs::exists(store / kMarkerFile, error) && !error) {
+    throw InputError(fmt::format("{} is not a Precedent store: {}", store.string(),
+                                 fs::exists(store) ? "it has no PRECEDENT file" : "there is no such folder"));
+  }
+  const std::string text = read_small_file(store / kMarkerFile, 4096);
+  std::map<std::string_view, std::string> lines;
+  for (const std::string_view line : split(text, "\n")) {
+    const size_t gap = std::min(line.find(' '), line.size());
+    lines[line.substr(0, gap)] = trim(line.substr(gap));
+  }
+  if (all_digits(lines["format"]) && lines["format"] != std::to_string(kStoreFormat)) {
+    throw InputError(
+        fmt::format("the store {} has format version {}, and this program reads version {}. Use a newer program",
+                    store.string(), lines["format"], kStoreFormat));
+  }
+  Marker marker{lines["encoder"], lines["key-check"], lines["data"], lines["content"]};
+  const bool named_well =
+      marker.data.empty() || (marker.data.starts_with("data-") && all_digits(marker.data.substr(5)));
+  if (!all_digits(lines["format"]) || marker.encoder.empty() || marker.key_check.empty() || !named_well ||
+      !lines.contains("end")) {
+    throw StoreError(fmt::format("{} is damaged", (store / kMarkerFile).string()));
+  }
+  return marker;
+}
+
+void Marker::write(const fs::path& store) const {
+  AtomicFile::save(store / kMarkerFile,
+                   fmt::format("format {}\nencoder {}\nkey-check {}\ndata {}\ncontent {}\nend\n", kStoreFormat, encoder,
+                               key_check, data, content),
+                   AtomicFile::Readers::kOwner);
+}
+
+void Marker::check_encoder(const fs::path& store, const std::string& fingerprint) const {
+  if (encoder == fingerprint) return;
+  throw InputError(
+      fmt::format("the store {} was written with encoder {}, and this configuration's encoder is {}. Use the store's "
+                  "own configuration, or convert the store with `precedent reencode`",
+                  store.string(), encoder, fingerprint));
+}
+
+bool is_vacant(const fs::path& store) {
+  if (!fs::exists(store)) return true;
+  return fs::is_directory(store) &&
+         std::all_of(fs::directory_iterator(store), {}, [](const fs::directory_entry& entry) {
+           const std::string name = entry.path().filename().string();
+           return name == "lost+found" || (name.starts_with(".PRECEDENT.") && name.ends_with(".draft"));
+         });
+}
+
+std::optional<std::string> find_hashing_key(const fs::path& store, const Secrets& secrets) {
+  const std::optional<Marker> marker = is_vacant(store) ? std::nullopt : std::optional(Marker::read(store));
+  std::optional<std::string> key = environment(kKeyVariable);
+  const std::string source = key ? kKeyVariable : (secrets.folder() / kKeyFile).string();
+  if (!key) key = secrets.read(kKeyFile);
+  if (marker && !key) {
+    throw InputError(fmt::format("the hashing key of the store {} is missing. Put it back in {}, or set {}",
+                                 store.string(), source, kKeyVariable));
+  }
+  if (marker && marker->key_check != check_of(*key)) refuse_key(store, source);
+  if (key && key->size() < kMinKeyLength) {
+    throw InputError(fmt::format("the hashing key in {} needs at least {} characters", source, kMinKeyLength));
+  }
+  return key;
+}
+
+StoreFolder::StoreFolder(fs::path path) : path_(std::move(path)), marker_(Marker::read(path_)) {
+  lock();
+  marker_ = Marker::read(path_);  // Its last writer may have changed it before letting go.
+  if (!marker_.content.empty()) {
+    throw InputError(fmt::format("{} is a backup. Make a store from it with `precedent restore`", path_.string()));
+  }
+}
+
+StoreFolder::StoreFolder(fs::path path, const std::string& encoder, const std::string& hashing_key,
+                         const Secrets& secrets)
+    : path_(std::move(path)) {
+  if (is_vacant(path_)) {
+    std::error_code error;
+    if (fs::create_directories(path_, error)) fs::permissions(path_, fs::perms::owner_all);
+    if (error) throw InputError(fmt::format("cannot make the store {}: {}", path_.string(), error.message()));
+    lock();
+    if (is_vacant(path_)) {
+      if (!find_hashing_key(path_, secrets)) secrets.keep(kKeyFile, hashing_key);
+      set_marker({encoder, check_of(hashing_key)});
+      sync_folder(path_ / "..");
+      return;
+    }
+    lock_ = {};
+  }
+  *this = StoreFolder(path_);
+  if (marker_.key_check != check_of(hashing_key)) refuse_key(path_, "use");
+  marker_.check_encoder(path_, encoder);
+}
+
+void StoreFolder::lock() {
+  lock_ = Descriptor(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (!lock_) throw InputError(fmt::format("cannot open the store {}: {}", path_.string(), last_error()));
+  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
+    throw InputError(fmt::format("the store {} is in use by another process", path_.string()));
+  }
+}
+
+void StoreFolder::set_marker(const Marker& marker) {
+  marker.write(path_);
+  marker_ = marker;
+}
+
+}  // namespace precedent

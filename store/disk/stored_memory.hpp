@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/recall/memory.hpp"
+#include "store/disk/database.hpp"
+#include "store/index/hybrid_index.hpp"
+
+namespace precedent {
+
+// A memory and its keys in the database: a head, an entry for each charge, and perhaps a snapshot of the graph.
+class StoredMemory {
+ public:
+  StoredMemory(const Database& database, std::string space, size_t graph_from);
+
+  Memory& memory() { return memory_; }
+
+  // Whether the graph's snapshot was damaged, so that the graph was built again from the entries.
+  bool was_rebuilt() const { return rebuilt_; }
+
+  // Stages whatever has changed.
+  void save(Database& database);
+
+  size_t bytes() const { return sizeof *this + space_.capacity() + memory_.bytes() + index().bytes(); }
+
+ private:
+  // The memory owns the index, and sees only the engine's side of it.
+  HybridIndex& index() const { return *index_; }
+
+  std::string space_;
+  HybridIndex* index_;
+  Memory memory_;
+  std::optional<size_t> saved_cover_;  // Absent while there is no head.
+  bool rebuilt_ = false;
+};
+
+}  // namespace precedent

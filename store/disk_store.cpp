@@ -1,0 +1,115 @@
+#include "store/disk_store.hpp"
+
+#include "engine/base/text.hpp"
+#include "store/format/bytes.hpp"
+#include "store/format/memory_codec.hpp"
+
+namespace precedent {
+namespace {
+
+constexpr size_t kMaxCachedMerchants = 32'768;
+
+// The marker names the database only once that exists, so a missing one is never mistaken for a new one.
+std::filesystem::path ready_database(StoreFolder& folder, const DatabaseOptions& options) {
+  if (folder.marker().data.empty()) {
+    Marker marker = folder.marker();
+    marker.data = "data-1";
+    std::filesystem::remove_all(folder.path() / marker.data);
+    { const Database created(folder.path() / marker.data, Database::Mode::kCreate, options); }
+    folder.set_marker(marker);
+  }
+  return folder.path() / folder.marker().data;
+}
+
+std::string alias_key(const CardKey& card) { return keys::part(keys::space(card), keys::Part::kAlias); }
+
+void drop_before(Memory& memory, int64_t horizon_ms) {
+  if (memory.until(horizon_ms - 1).empty()) return;
+  memory.remove_if([&](uint32_t slot) { return memory[slot].time_ms < horizon_ms; });
+}
+
+}  // namespace
+
+DiskStore::DiskStore(StoreFolder& folder, const StoreOptions& options, const DatabaseOptions& database)
+    : database_(ready_database(folder, database), Database::Mode::kWrite, database),
+      ledger_(database_),
+      cards_(options),
+      cohort_(database_, std::string(keys::kCohort), 0),
+      known_frauds_(database_, std::string(keys::kKnownFrauds), 0) {
+  if (const std::optional<std::string> bytes = database_.get(keys::kProgress)) {
+    progress_ = saved_progress_ = codec::decode_progress(*bytes);
+  }
+}
+
+CardKey owner_in(const Database& database, const CardKey& card) {
+  const std::optional<std::string> alias = database.get(alias_key(card));
+  return alias ? Reader(*alias).fixed<CardKey>() : card;
+}
+
+CardKey DiskStore::owner(const CardKey& card) { return cards_.has_past(card) ? card : owner_in(database_, card); }
+
+std::optional<Record> DiskStore::find(std::string_view id) {
+  Ledger::Finding finding = ledger_.find(id);
+  unknown_id_.reset();
+  if (!finding.record && !finding.erased) unknown_id_ = id;
+  return std::move(finding.record);
+}
+
+bool DiskStore::was_erased(std::string_view id) {
+  return std::exchange(unknown_id_, std::nullopt) != id && ledger_.find(id).erased;
+}
+
+Merchant& DiskStore::merchant(uint64_t tag) {
+  auto found = merchants_.find(tag);
+  if (found == merchants_.end()) {
+    const std::optional<std::string> bytes = database_.get(keys::numbered(keys::kMerchants, tag));
+    found = merchants_.emplace(tag, bytes ? codec::decode_merchant(*bytes) : Merchant()).first;
+  }
+  touched_merchants_.push_back(tag);
+  return found->second;
+}
+
+void DiskStore::commit() {
+  cards_.save(database_);
+  cohort_.save(database_);
+  known_frauds_.save(database_);
+  for (const uint64_t tag : touched_merchants_) {
+    Merchant& merchant = merchants_.at(tag);
+    if (merchant.changed()) database_.put(keys::numbered(keys::kMerchants, tag), codec::encode_merchant(merchant));
+    merchant.mark_saved();
+  }
+  touched_merchants_.clear();
+  if (progress_ != saved_progress_) database_.put(keys::kProgress, codec::encode_progress(progress_));
+  saved_progress_ = progress_;
+  database_.commit();
+  cards_.evict();
+  if (merchants_.size() > kMaxCachedMerchants) merchants_.clear();
+}
+
+void DiskStore::expire(int64_t horizon_ms, size_t limit) {
+  drop_before(cohort(), horizon_ms);
+  drop_before(known_frauds(), horizon_ms);
+  ledger_.expire(horizon_ms, limit, [&](const Record& record) {
+    drop_before(memory(record.charge.card), horizon_ms);
+    const uint64_t tag = tag_of(record.charge.merchant_or_name());
+    if (tag == 0) return;
+    Merchant& seller = merchant(tag);
+    if (seller.periods().empty() || seller.periods().back().number * Merchant::kPeriodMs >= horizon_ms) return;
+    seller = Merchant();
+    database_.erase(keys::numbered(keys::kMerchants, tag));
+  });
+}
+
+bool DiskStore::reissue(const CardKey& card, const CardKey& replacement) {
+  const CardKey heir = owner(card);
+  if (owner(replacement) == heir) return true;
+  if (owner(replacement) != replacement || memory(replacement).size() > 0) return false;
+  // Cards that already lead to the replacement would be left behind.
+  const std::string followed_key = keys::part(keys::space(replacement), keys::Part::kFollowed);
+  if (database_.get(followed_key)) return false;
+  database_.put(alias_key(replacement), keys::of_card("", heir));
+  database_.put(keys::part(keys::space(heir), keys::Part::kFollowed), "");
+  return true;
+}
+
+}  // namespace precedent

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "engine/recall/storage.hpp"
+#include "store/disk/card_cache.hpp"
+#include "store/disk/database.hpp"
+#include "store/disk/ledger.hpp"
+#include "store/disk/store_folder.hpp"
+#include "store/options.hpp"
+
+namespace precedent {
+
+// The key under which a card's memory is kept.
+CardKey owner_in(const Database& database, const CardKey& card);
+
+// Storage in RocksDB. A commit is one atomic write, and by default returns only once that is on the disk.
+class DiskStore final : public Storage {
+ public:
+  DiskStore(StoreFolder& folder, const StoreOptions& options, const DatabaseOptions& database = {});
+
+  CardKey owner(const CardKey& card) override;
+  Memory& memory(const CardKey& owner) override { return cards_.get(database_, owner); }
+  std::optional<Record> find(std::string_view id) override;
+  bool was_erased(std::string_view id) override;
+  void add(const Record& record) override { ledger_.add(record); }
+  void update(const Record& record) override { ledger_.update(record); }
+  std::optional<std::string> take_due(int64_t time_ms) override { return ledger_.take_due(time_ms); }
+
+  Progress& progress() override { return progress_; }
+  Memory& cohort() override { return cohort_.memory(); }
+  Memory& known_frauds() override { return known_frauds_.memory(); }
+  Merchant& merchant(uint64_t tag) override;
+
+  void commit() override;
+  bool may_expire(int64_t horizon_ms) const override { return ledger_.may_expire(horizon_ms); }
+  void expire(int64_t horizon_ms, size_t limit) override;
+
+  // Gives the replacement the memory of the card it replaces. False if the replacement has a past of its own.
+  bool reissue(const CardKey& card, const CardKey& replacement);
+
+  Database& database() { return database_; }
+  Ledger& ledger() { return ledger_; }
+  const CacheFigures& cache_figures() const { return cards_.figures(); }
+
+ private:
+  Database database_;
+  Ledger ledger_;
+  CardCache cards_;
+  StoredMemory cohort_;
+  StoredMemory known_frauds_;
+  Progress progress_;
+  Progress saved_progress_;
+  std::unordered_map<uint64_t, Merchant> merchants_;
+  std::vector<uint64_t> touched_merchants_;
+  std::optional<std::string> unknown_id_;  // The last id that `find` did not know: `was_erased` asks next.
+};
+
+}  // namespace precedent

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <limits>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "engine/base/errors.hpp"
+
+namespace precedent {
+
+static_assert(std::endian::native == std::endian::little, "the store's fixed-width numbers are little-endian");
+
+// Appends the primitives of docs/store-format.md to a string.
+class Writer {
+ public:
+  explicit Writer(std::string& out) : out_(out) {}
+
+  void count(uint64_t value) {
+    for (; value >= 0x80; value >>= 7) out_ += static_cast<char>(value | 0x80);
+    out_ += static_cast<char>(value);
+  }
+  void integer(int64_t value) { count(static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63)); }
+  void raw(const void* data, size_t size) { out_.append(static_cast<const char*>(data), size); }
+  void text(std::string_view value) {
+    count(value.size());
+    out_ += value;
+  }
+  template <class T>
+  void fixed(const T& value) {
+    static_assert(std::is_trivially_copyable_v<T>);
+    raw(&value, sizeof value);
+  }
+
+ private:
+  std::string& out_;
+};
+
+// Reads them back. Throws StoreError for bytes that end early or are out of range.
+class Reader {
+ public:
+  explicit Reader(std::string_view in) : in_(in) {}
+
+  uint64_t count(uint64_t most = std::numeric_limits<uint64_t>::max()) {
+    uint64_t value = 0;
+    for (int shift = 0; shift < 64; shift += 7) {
+      const auto byte = static_cast<uint8_t>(raw(1).front());
+      value |= uint64_t{byte & 0x7fU} << shift;
+      if (byte >= 0x80) continue;
+      if (value <= most) return value;
+      break;
+    }
+    throw StoreError("a stored number is out of range");
+  }
+  int64_t integer() { return unfold(count()); }
+  int64_t integer(int64_t most_either_way) { return unfold(count(2 * static_cast<uint64_t>(most_either_way))); }
+  std::string_view raw(size_t size) {
+    if (size > in_.size()) throw StoreError("a stored value ends early");
+    const std::string_view taken = in_.substr(0, size);
+    in_.remove_prefix(size);
+    return taken;
+  }
+  std::string_view text() { return raw(count()); }
+  template <class T>
+  T fixed() {
+    T value;
+    std::memcpy(&value, raw(sizeof value).data(), sizeof value);
+    return value;
+  }
+
+  // The length of a list, which cannot exceed the bytes that are left.
+  size_t length() { return count(in_.size()); }
+
+  void expect_end() const {
+    if (!in_.empty()) throw StoreError("a stored value is longer than it should be");
+  }
+
+ private:
+  static int64_t unfold(uint64_t folded) {
+    return static_cast<int64_t>(folded >> 1) ^ -static_cast<int64_t>(folded & 1);
+  }
+
+  std::string_view in_;
+};
+
+}  // namespace precedent

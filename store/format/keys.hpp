@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "engine/charge/charge.hpp"
+
+// Every key in the store. docs/store-format.md gives the layout and the values.
+namespace precedent::keys {
+
+// A charge's place in time order.
+struct Stamp {
+  int64_t time_ms = 0;
+  uint64_t sequence = 0;
+
+  auto operator<=>(const Stamp&) const = default;
+};
+
+inline constexpr std::string_view kAudit = "a";
+inline constexpr std::string_view kCards = "c";
+inline constexpr std::string_view kDue = "d";
+inline constexpr std::string_view kErasures = "e";
+inline constexpr std::string_view kIds = "i";
+inline constexpr std::string_view kMerchants = "m";
+inline constexpr std::string_view kProgress = "p";
+inline constexpr std::string_view kQueue = "q";
+inline constexpr std::string_view kShared = "s";
+inline constexpr std::string_view kTimeline = "t";
+inline constexpr std::string_view kUnpurged = "u";
+
+// A memory's keys start with its space: a card's, or one of these.
+inline constexpr std::string_view kCohort = "sc";
+inline constexpr std::string_view kKnownFrauds = "sf";
+std::string space(const CardKey& card);
+
+// The parts of a space.
+enum class Part : char { kAlias = 'a', kEntry = 'e', kFollowed = 'f', kGraph = 'g', kHead = 'h', kRecord = 'r' };
+std::string part(std::string_view space, Part part);
+std::string numbered(std::string_view prefix, uint64_t number);
+
+inline std::string record(const CardKey& card, uint64_t sequence) {
+  return numbered(part(space(card), Part::kRecord), sequence);
+}
+
+std::string id(std::string_view id);
+std::string stamped(std::string_view prefix, Stamp stamp);
+std::string of_card(std::string_view prefix, const CardKey& card);
+
+// These read the end of a key.
+uint64_t number_in(std::string_view key);
+Stamp stamp_in(std::string_view key);
+
+// The card that follows a key's first byte.
+CardKey card_in(std::string_view key);
+
+// The lowest key above all that start with `prefix`, or empty if there is none.
+std::string after(std::string_view prefix);
+
+}  // namespace precedent::keys

@@ -1,0 +1,141 @@
+#include "store/format/memory_codec.hpp"
+
+#include <cmath>
+
+#include "engine/encode/column_spec.hpp"
+#include "store/format/record_codec.hpp"
+
+namespace precedent::codec {
+namespace {
+
+float read_figure(Reader& in) {
+  const auto figure = in.fixed<float>();
+  if (!std::isfinite(figure) || figure < 0) throw StoreError("a stored figure is out of range");
+  return figure;
+}
+
+void write_vector(Writer& out, Vector vector) {
+  while (!vector.empty() && vector.back() == 0) vector = vector.first(vector.size() - 1);
+  out.count(vector.size());
+  out.raw(vector.data(), vector.size_bytes());
+}
+
+void read_vector(Reader& in, std::vector<int16_t>& vector) {
+  const size_t used = in.count(EncoderSpec::kMaxDimension);
+  vector.assign((used + kVectorChunk - 1) / kVectorChunk * kVectorChunk, 0);
+  if (used == 0) return;
+  std::memcpy(vector.data(), in.raw(used * sizeof(int16_t)).data(), used * sizeof(int16_t));
+  // The kernels' sums fit in 32 bits only for unit vectors.
+  int64_t squares = 0;
+  for (const int64_t component : vector) squares += component * component;
+  if (std::abs(static_cast<float>(squares) / (kVectorScale * kVectorScale) - 1) > 0.01F) {
+    throw StoreError("a stored vector is not of unit length");
+  }
+}
+
+}  // namespace
+
+std::string encode_entry(const Entry& entry, Vector vector) {
+  std::string bytes;
+  bytes.reserve(64 + vector.size_bytes());
+  Writer out(bytes);
+  uint64_t flags = 0;
+  for (const bool flag : {entry.new_merchant, entry.reversed, entry.declined, entry.refund, entry.online,
+                          entry.has_channel, entry.has_place, entry.has_hour}) {
+    flags = flags << 1 | uint64_t{flag};
+  }
+  out.count(flags);
+  out.count(static_cast<uint64_t>(entry.label));
+  out.integer(static_cast<int64_t>(entry.position - entry.sequence));
+  out.fixed(entry.currency);
+  out.fixed(entry.unit);
+  out.fixed(entry.country);
+  out.fixed(entry.category);
+  out.fixed(entry.merchant);
+  out.integer(entry.time_ms);
+  out.fixed(entry.amount);
+  out.fixed(entry.evidence);
+  out.fixed(entry.score);
+  if (entry.has_place) out.fixed(entry.place);
+  write_vector(out, vector);
+  return bytes;
+}
+
+Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_t>& vector) {
+  Reader in(bytes);
+  Entry entry;
+  uint64_t flags = in.count(0xff);
+  const auto next_flag = [&] { return (std::exchange(flags, flags >> 1) & 1) != 0; };
+  entry.has_hour = next_flag();
+  entry.has_place = next_flag();
+  entry.has_channel = next_flag();
+  entry.online = next_flag();
+  entry.refund = next_flag();
+  entry.declined = next_flag();
+  entry.reversed = next_flag();
+  entry.new_merchant = next_flag();
+  entry.label = static_cast<Label>(in.count(static_cast<uint64_t>(Label::kFraud)));
+  entry.position = position;
+  entry.sequence = position - static_cast<uint64_t>(in.integer());
+  entry.currency = in.fixed<uint16_t>();
+  entry.unit = in.fixed<uint16_t>();
+  entry.country = in.fixed<uint32_t>();
+  entry.category = in.fixed<uint32_t>();
+  entry.merchant = in.fixed<uint32_t>();
+  entry.time_ms = in.integer(kMaxTimeMs);
+  entry.amount = read_figure(in);
+  entry.evidence = read_figure(in);
+  entry.score = read_figure(in);
+  if (entry.has_place) entry.place = in.fixed<Place>();
+  read_vector(in, vector);
+  in.expect_end();
+  return entry;
+}
+
+std::string encode_merchant(const Merchant& merchant) {
+  std::string bytes;
+  Writer out(bytes);
+  out.count(merchant.periods().size());
+  int64_t previous = 0;
+  for (const Merchant::Period& period : merchant.periods()) {
+    out.integer(period.number - std::exchange(previous, period.number));
+    out.count(period.charges);
+    out.count(period.frauds);
+  }
+  return bytes;
+}
+
+Merchant decode_merchant(std::string_view bytes) {
+  Reader in(bytes);
+  std::vector<Merchant::Period> periods(in.length());
+  int64_t number = 0;
+  for (Merchant::Period& period : periods) {
+    number += in.integer(kMaxTimeMs / Merchant::kPeriodMs);
+    period.number = static_cast<int32_t>(number);
+    period.charges = static_cast<uint32_t>(in.count(std::numeric_limits<uint32_t>::max()));
+    period.frauds = static_cast<uint32_t>(in.count(period.charges));
+  }
+  in.expect_end();
+  return Merchant(std::move(periods));
+}
+
+std::string encode_progress(const Progress& progress) {
+  std::string bytes;
+  Writer out(bytes);
+  out.count(progress.next_sequence);
+  out.integer(progress.newest_ms);
+  out.count(progress.cohort_stride - 1);
+  return bytes;
+}
+
+Progress decode_progress(std::string_view bytes) {
+  Reader in(bytes);
+  Progress progress;
+  progress.next_sequence = in.count();
+  progress.newest_ms = in.integer(-kDistantPastMs);
+  progress.cohort_stride = in.count(uint64_t{1} << 62) + 1;
+  in.expect_end();
+  return progress;
+}
+
+}  // namespace precedent::codec

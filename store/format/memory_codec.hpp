@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "engine/recall/storage.hpp"
+
+// What scoring reads, as bytes. Unlike an answer's figures, nothing here is rounded: reopening must be exact.
+namespace precedent::codec {
+
+// An entry's position is in its key.
+std::string encode_entry(const Entry& entry, Vector vector);
+Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_t>& vector);
+
+std::string encode_merchant(const Merchant& merchant);
+Merchant decode_merchant(std::string_view bytes);
+
+std::string encode_progress(const Progress& progress);
+Progress decode_progress(std::string_view bytes);
+
+}  // namespace precedent::codec

@@ -1,0 +1,135 @@
+#include "store/index/kernels.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+#include <numeric>
+
+#include "engine/base/prefetch.hpp"
+#include "engine/recall/vector_index.hpp"
+
+// clang-format off
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "store/index/kernels.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+// clang-format on
+
+HWY_BEFORE_NAMESPACE();
+namespace precedent::kernels::HWY_NAMESPACE {
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Narrow = hn::CappedTag<int16_t, kVectorChunk>;
+using Wide = hn::CappedTag<int32_t, kVectorChunk / 2>;
+
+HWY_INLINE int32_t dot(const int16_t* a, const int16_t* b, size_t length) {
+  auto even = hn::Zero(Wide());
+  auto odd = hn::Zero(Wide());
+  for (size_t i = 0; i < length; i += hn::Lanes(Narrow())) {
+    even = hn::ReorderWidenMulAccumulate(Wide(), hn::LoadU(Narrow(), a + i), hn::LoadU(Narrow(), b + i), even, odd);
+  }
+  return hn::GetLane(hn::SumOfLanes(Wide(), hn::RearrangeToOddPlusEven(even, odd)));
+}
+
+// With the length known when compiling, the query stays in registers.
+template <size_t Length>
+HWY_INLINE void closeness_of(std::span<const int16_t> query, const int16_t* HWY_RESTRICT rows, size_t stride,
+                             std::span<const int32_t> halves, int32_t* HWY_RESTRICT out) {
+  constexpr size_t kRowsAhead = 32;
+  prefetch(rows, std::min(kRowsAhead, halves.size()) * stride * sizeof(int16_t));
+  for (size_t row = 0; row < halves.size(); ++row) {
+    // The processor's own prefetcher starts late on a block this short, and stops at every page.
+    if (row + kRowsAhead < halves.size())
+      prefetch(rows + (row + kRowsAhead) * stride, sizeof(int16_t) * (Length != 0 ? Length : query.size()));
+    out[row] = dot(query.data(), rows + row * stride, Length != 0 ? Length : query.size()) - halves[row];
+  }
+}
+
+void closeness(std::span<const int16_t> query, const int16_t* rows, size_t stride, std::span<const int32_t> halves,
+               int32_t* out) {
+  if (query.size() == 2 * kVectorChunk) return closeness_of<2 * kVectorChunk>(query, rows, stride, halves, out);
+  if (query.size() == 3 * kVectorChunk) return closeness_of<3 * kVectorChunk>(query, rows, stride, halves, out);
+  closeness_of<0>(query, rows, stride, halves, out);
+}
+
+size_t shortlist(int32_t* values, size_t count, size_t wanted, uint32_t* positions) {
+  constexpr size_t kGroups = kSlack;
+  if (count <= 2 * wanted || wanted > kGroups) {
+    std::iota(positions, positions + count, 0U);
+    return count;
+  }
+  // Deal the values into groups. If `wanted` groups have a value of at least x, so do `wanted` values.
+  const size_t lanes = hn::Lanes(Wide());
+  std::fill_n(values + count, kSlack, std::numeric_limits<int32_t>::min());
+  std::array<int32_t, kGroups> highest;
+  for (size_t group = 0; group < kGroups; group += lanes) {
+    auto best = hn::LoadU(Wide(), values + group);
+    for (size_t i = kGroups; i < count; i += kGroups) best = hn::Max(best, hn::LoadU(Wide(), values + i + group));
+    hn::StoreU(best, Wide(), highest.data() + group);
+  }
+  auto bars = hn::Set(Wide(), std::numeric_limits<int32_t>::min());
+  for (size_t group = 0; group < kGroups; group += lanes) {
+    const auto own = hn::LoadU(Wide(), highest.data() + group);
+    auto minus_lower = hn::Zero(Wide());
+    for (const int32_t other : highest) {
+      minus_lower = hn::Add(minus_lower, hn::VecFromMask(Wide(), hn::Lt(hn::Set(Wide(), other), own)));
+    }
+    const auto enough =
+        hn::Gt(minus_lower, hn::Set(Wide(), static_cast<int32_t>(wanted) - static_cast<int32_t>(kGroups) - 1));
+    bars = hn::IfThenElse(enough, hn::Max(bars, own), bars);
+  }
+  const auto bar = hn::MaxOfLanes(Wide(), bars);
+  size_t found = 0;
+  for (size_t i = 0; i < count; i += lanes) {
+    const auto in = hn::AndNot(hn::Lt(hn::LoadU(Wide(), values + i), bar), hn::FirstN(Wide(), count - i));
+    hn::StoreU(hn::Compress(hn::Iota(Wide(), static_cast<int32_t>(i)), in), Wide(),
+               reinterpret_cast<int32_t*>(positions + found));
+    found += hn::CountTrue(Wide(), in);
+  }
+  return found;
+}
+
+void sort_descending(int64_t* keys, size_t count, int64_t* out) {
+  const hn::CappedTag<int64_t, kVectorChunk / 4> tag;
+  const size_t lanes = hn::Lanes(tag);
+  std::fill_n(keys + count, lanes, 0);
+  std::array<int64_t, kVectorChunk / 4> minus_ranks;
+  for (size_t start = 0; start < count; start += lanes) {
+    const auto own = hn::LoadU(tag, keys + start);
+    auto minus_higher = hn::Zero(tag);
+    for (size_t other = 0; other < count; ++other) {
+      minus_higher = hn::Add(minus_higher, hn::VecFromMask(tag, hn::Gt(hn::Set(tag, keys[other]), own)));
+    }
+    hn::StoreU(minus_higher, tag, minus_ranks.data());
+    for (size_t lane = 0; lane < std::min(lanes, count - start); ++lane) out[-minus_ranks[lane]] = keys[start + lane];
+  }
+}
+
+}  // namespace precedent::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace precedent::kernels {
+
+HWY_EXPORT(dot);
+HWY_EXPORT(closeness);
+HWY_EXPORT(shortlist);
+HWY_EXPORT(sort_descending);
+
+int32_t dot(const int16_t* a, const int16_t* b, size_t length) { return HWY_DYNAMIC_DISPATCH(dot)(a, b, length); }
+
+void closeness(std::span<const int16_t> query, const int16_t* rows, size_t stride, std::span<const int32_t> halves,
+               int32_t* out) {
+  HWY_DYNAMIC_DISPATCH(closeness)(query, rows, stride, halves, out);
+}
+
+size_t shortlist(int32_t* values, size_t count, size_t wanted, uint32_t* positions) {
+  return HWY_DYNAMIC_DISPATCH(shortlist)(values, count, wanted, positions);
+}
+
+void sort_descending(int64_t* keys, size_t count, int64_t* out) {
+  HWY_DYNAMIC_DISPATCH(sort_descending)(keys, count, out);
+}
+
+}  // namespace precedent::kernels
+#endif
