@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace precedent {
+
+// The command line, as typed. Each command reads its own flags; empty text is a flag that was not given.
+struct Arguments {
+  std::string config;
+  std::vector<std::string> files;
+  std::vector<std::string> maps;
+  std::string encoding;
+  std::string rejects;
+  std::string label_delay;
+  size_t threads = 0;
+
+  std::string model;
+  std::string store;
+  std::string out;
+  std::string summary;
+  std::string report;
+  std::string from;
+  std::string until;
+
+  // replay
+  std::vector<std::string> keep;
+  size_t top = 20;
+
+  // calibrate
+  bool tune = false;
+  std::string tuned_config;
+
+  // evaluate
+  std::string test_until;
+  std::vector<std::string> score_columns;
+  std::string kind_column;
+  std::string incident_column;
+  bool live_labels = false;
+  bool drop_known_cards = false;
+  bool no_ablation = false;
+
+  // simulate
+  uint64_t seed = 1;
+  size_t cards = 1000;
+  size_t days = 180;
+  std::string start = "2025-01-01";
+  bool no_coordinates = false;
+
+  // serve
+  std::string listen = "127.0.0.1:8080";
+  std::string shadow;
+
+  // restore, erase
+  std::string backup;
+  std::string erasures_from;
+};
+
+// Each throws InputError for the caller's mistake, and anything else for its own failure.
+void run_replay(const Arguments& arguments);
+void run_calibrate(const Arguments& arguments);
+void run_evaluate(const Arguments& arguments);
+void run_simulate(const Arguments& arguments);
+void run_encode(const Arguments& arguments);
+void run_serve(const Arguments& arguments);
+void run_init(const Arguments& arguments);
+void run_export(const Arguments& arguments);
+void run_backup(const Arguments& arguments);
+void run_restore(const Arguments& arguments);
+void run_verify(const Arguments& arguments);
+void run_reencode(const Arguments& arguments);
+void run_erase(const Arguments& arguments);
+
+}  // namespace precedent

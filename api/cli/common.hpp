@@ -1,0 +1,76 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "api/cli/arguments.hpp"
+#include "api/config/config.hpp"
+#include "api/files/timeline.hpp"
+#include "store/disk/files.hpp"
+
+// What the commands share.
+namespace precedent {
+
+// The configuration, with the flags applied over it. Also refuses outputs that would overwrite an input or each other.
+Config configure(const Arguments& arguments);
+
+size_t thread_count(const Arguments& arguments);
+
+std::optional<int64_t> time_flag(const std::string& flag, const std::string& value, const Config& config);
+
+// The files of a command that keeps nothing, read and checked. Its cards are hashed under a key that is thrown away.
+struct LoadedFiles {
+  LoadedFiles(const Arguments& arguments, const Config& config, std::vector<std::string> kept = {});
+
+  // Writes the file of rejects, and says so.
+  void finish();
+
+  BadRows bad;
+  FileSet files;
+  Timeline timeline;
+};
+
+// A file that appears whole or not at all, or standard output for an empty path.
+class Output : public AtomicFile {
+ public:
+  explicit Output(const std::string& path, Readers readers = Readers::kAnyone)
+      : AtomicFile(path.empty() || path == "-" ? "/dev/stdout" : path, readers) {}
+};
+
+// A file that is written only if its flag was given. It is opened at once, so that a bad path fails before the work.
+class OptionalOutput {
+ public:
+  explicit OptionalOutput(const std::string& path) {
+    if (!path.empty()) file_.emplace(path);
+  }
+
+  void save(std::string_view text);
+
+ private:
+  std::optional<Output> file_;
+};
+
+void print_result(std::string_view text);
+void print_note(std::string_view text);  // To standard error.
+
+// A bar on standard error, if that is a terminal.
+class ProgressBar {
+ public:
+  ProgressBar(std::string_view doing, size_t total);
+  ~ProgressBar();
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+
+  void advance(size_t count);
+
+ private:
+  std::string doing_;
+  size_t total_;
+  size_t done_ = 0;
+  bool shown_;
+  std::chrono::steady_clock::time_point next_draw_;
+};
+
+}  // namespace precedent

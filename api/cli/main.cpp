@@ -1,0 +1,198 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstdio>
+#include <map>
+
+#include "api/cli/arguments.hpp"
+#include "api/files/model_file.hpp"
+#include "engine/base/errors.hpp"
+#include "store/disk/files.hpp"
+#include "store/disk/store_folder.hpp"
+
+namespace precedent {
+namespace {
+
+class CommandLine {
+ public:
+  CommandLine() {
+    app_.set_version_flag("--version", fmt::format("precedent {} (store format {}, model format {})", PRECEDENT_VERSION,
+                                                   kStoreFormat, kModelFormat));
+    app_.require_subcommand(1);
+    app_.footer("Example:\n  precedent simulate --out charges.csv && precedent replay charges.csv --out scores.csv");
+    add_scoring();
+    add_offline();
+    add_store_care();
+  }
+
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      return app_.exit(error) == 0 ? 0 : 2;
+    }
+    runners_.at(app_.get_subcommands().front())(given_);
+    return 0;
+  }
+
+ private:
+  using Runner = void (*)(const Arguments&);
+
+  void command(const std::string& name, const std::string& purpose, const std::string& example, Runner runner) {
+    current_ = app_.add_subcommand(name, purpose);
+    current_->footer(fmt::format("Example:\n  precedent {} {}", name, example));
+    runners_[current_] = runner;
+    text("--config", given_.config, "FILE", "Settings, in TOML");
+  }
+
+  CLI::Option* text(const std::string& flag, std::string& value, const std::string& type, const std::string& help) {
+    const auto not_empty = [](const std::string& word) { return word.empty() ? "is empty" : ""; };
+    return current_->add_option(flag, value, help)->type_name(type)->check(not_empty);
+  }
+  void list(const std::string& flag, std::vector<std::string>& values, const std::string& type,
+            const std::string& help) {
+    current_->add_option(flag, values, help + "; may be repeated")->type_name(type)->allow_extra_args(false);
+  }
+  void count(const std::string& flag, size_t& value, size_t least, size_t most, const std::string& help) {
+    current_->add_option(flag, value, help)->type_name("N")->check(CLI::Range(least, most).description(""));
+  }
+  void flag(const std::string& name, bool& value, const std::string& help) { current_->add_flag(name, value, help); }
+
+  void reads_files() {
+    current_->add_option("files", given_.files, "CSV or JSON Lines, plain or gzipped; - is standard input")
+        ->type_name("FILE")
+        ->required();
+    list("--map", given_.maps, "FIELD=COLUMN", "Read a field from another column");
+    text("--encoding", given_.encoding, "NAME", "The files' character encoding (default: utf-8)");
+  }
+  void sets_aside() { text("--rejects", given_.rejects, "FILE", "Set bad rows aside here, and go on with the rest"); }
+  void replays() {
+    reads_files();
+    sets_aside();
+    text("--label-delay", given_.label_delay, "SPAN", "When a label without a label_time arrives (default: 7d)");
+    count("--threads", given_.threads, 1, 256, "Threads to use (default: one for each core, up to 8)");
+  }
+  void writes(const std::string& what) {
+    text("--out", given_.out, "FILE", "Where to write " + what + " (default: standard output)");
+  }
+  void needs_store(const std::string& help = "The store") { text("--store", given_.store, "DIR", help)->required(); }
+
+  void add_scoring() {
+    command("init", "Look at files and propose a configuration for them", "export.csv --out precedent.toml", run_init);
+    reads_files();
+    writes("the configuration");
+
+    command("replay", "Score the charges in files, in time order", "charges.csv --model model.json --out scores.csv",
+            run_replay);
+    replays();
+    text("--model", given_.model, "FILE", "A model from calibrate (default: the built-in one)");
+    text("--store", given_.store, "DIR", "Continue this store, or create it (default: keep nothing)");
+    writes("the scores");
+    text("--summary", given_.summary, "FILE", "Write a summary in JSON");
+    list("--keep", given_.keep, "COLUMN", "Copy a column into the scores");
+    count("--top", given_.top, 0, 10'000, "Suspicious charges to list in the summary (default: 20)");
+
+    command("calibrate", "Measure the score's scale and thresholds, and write a model",
+            "history.csv --from 2025-03-01 --out model.json", run_calibrate);
+    replays();
+    text("--from", given_.from, "DATE", "Fit on charges from this time (default: after a warm-up of up to 30 days)");
+    text("--until", given_.until, "DATE", "Fit on charges before this time (default: all)");
+    text("--out", given_.out, "FILE", "Where to write the model")->required();
+    flag("--tune", given_.tune, "First search the encoder's and the memory's settings");
+    text("--tuned-config", given_.tuned_config, "FILE", "Where to write those (default: beside the model, as .toml)")
+        ->needs("--tune");
+
+    command("serve", "Score charges over HTTP", "--store cards --model model.json", run_serve);
+    needs_store("The store, which is created if need be");
+    text("--model", given_.model, "FILE", "A model from calibrate (default: the built-in one)");
+    text("--shadow", given_.shadow, "FILE", "A second model, whose answers are recorded and never used");
+    text("--listen", given_.listen, "HOST:PORT", "The address (default: 127.0.0.1:8080)");
+  }
+
+  void add_offline() {
+    command("evaluate", "Measure detection on a later period, beside simpler detectors",
+            "labelled.csv --summary figures.json --report report.html", run_evaluate);
+    replays();
+    text("--from", given_.from, "DATE", "Calibrate on charges from this time");
+    text("--until", given_.until, "DATE", "And before this; the test starts a label delay later (default: 60% in)");
+    text("--test-until", given_.test_until, "DATE", "End the test here (default: at the last charge)");
+    text("--summary", given_.summary, "FILE", "Write every figure in JSON");
+    text("--report", given_.report, "FILE", "Write a self-contained HTML report");
+    list("--score-column", given_.score_columns, "COLUMN", "Also rank by your own scores, higher being worse");
+    text("--kind-column", given_.kind_column, "COLUMN", "Break the results down by this column");
+    text("--incident-column", given_.incident_column, "COLUMN", "Count the incidents that are caught early")
+        ->needs("--kind-column");
+    flag("--live-labels", given_.live_labels, "Let the test period's own labels arrive during it");
+    flag("--drop-known-cards", given_.drop_known_cards, "Leave a card out once its first fraud would be known");
+    flag("--no-ablation", given_.no_ablation, "Skip measuring what each group of signals adds");
+
+    command("simulate", "Make a population with habits, innocent surprises and fraud",
+            "--seed 7 --cards 500 --out charges.csv", run_simulate);
+    current_->add_option("--seed", given_.seed, "The same seed gives the same charges (default: 1)")->type_name("N");
+    count("--cards", given_.cards, 1, 1'000'000, "Cards (default: 1000)");
+    count("--days", given_.days, 1, 3650, "Days (default: 180)");
+    text("--start", given_.start, "DATE", "The first day (default: 2025-01-01)");
+    flag("--no-coordinates", given_.no_coordinates, "Leave out lat and lon, as most processors do");
+    writes("the charges");
+
+    command("encode", "Print the vector of each row of any table", "orders.csv --config orders.toml", run_encode);
+    reads_files();
+    sets_aside();
+    writes("the vectors");
+  }
+
+  void add_store_care() {
+    command("export", "Write a store's charges, outcomes and labels for calibrate and replay",
+            "--store cards --out history.csv", run_export);
+    needs_store();
+    writes("them");
+
+    command("backup", "Copy a store, even while it is being served", "--store cards --out cards-monday", run_backup);
+    needs_store();
+    text("--out", given_.out, "DIR", "The backup, a new folder")->required();
+
+    command("restore", "Make a store from a backup", "cards-monday --store cards --erasures-from cards-friday",
+            run_restore);
+    text("backup", given_.backup, "DIR", "The backup")->required();
+    needs_store("The store to make, a new folder");
+    text("--erasures-from", given_.erasures_from, "DIR",
+         "Also apply the erasures that a later store or backup records");
+
+    command("verify", "Check every checksum, record and index of a store or backup", "--store cards", run_verify);
+    needs_store("The store or backup");
+
+    command("reencode", "Convert a store to the configuration's encoder", "--store cards --config new.toml",
+            run_reencode);
+    needs_store();
+
+    command("erase", "Erase the cards on standard input, one to a line, from a store that is not being served",
+            "--store cards < cards.txt", run_erase);
+    needs_store();
+  }
+
+  CLI::App app_{"Precedent scores each card charge by how well that card's past reconstructs it.", "precedent"};
+  CLI::App* current_ = nullptr;
+  std::map<const CLI::App*, Runner> runners_;
+  Arguments given_;
+};
+
+int fail(const char* cause, int status) {
+  static_cast<void>(std::fprintf(stderr, "precedent: %s\n", cause));
+  return status;
+}
+
+}  // namespace
+}  // namespace precedent
+
+int main(int argc, char** argv) {
+  // A file size limit then fails the write, which is reported, instead of killing the process.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  try {
+    return precedent::CommandLine().run(argc, argv);
+  } catch (const precedent::InputError& error) {
+    return precedent::fail(error.what(), 2);
+  } catch (const std::exception& error) {
+    return precedent::fail(error.what(), 1);
+  }
+}

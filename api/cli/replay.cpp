@@ -1,0 +1,134 @@
+#include <fmt/compile.h>
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "api/cli/common.hpp"
+#include "api/fields/names.hpp"
+#include "api/files/model_file.hpp"
+#include "api/report/replay_summary.hpp"
+#include "engine/base/errors.hpp"
+#include "store/disk_store.hpp"
+#include "store/volatile_store.hpp"
+
+namespace precedent {
+namespace {
+
+// Four decimals, from whole numbers, which is several times quicker than formatting a float.
+void append_figure(std::string& out, double figure) {
+  const int64_t steps = std::llround(std::abs(figure) * 10'000);
+  if (figure < 0 && steps > 0) out += '-';
+  fmt::format_to(std::back_inserter(out), FMT_COMPILE("{}.{:04}"), steps / 10'000, steps % 10'000);
+}
+
+void append_row(std::string& out, const Record& record, const std::vector<std::string>& kept, std::string& spare) {
+  const Answer& answer = record.answer;
+  append_csv_text(out, record.charge.id);
+  append_figure(out += ',', answer.score);
+  out.append(",").append(name_of(answer.decision)).append(",");
+  if (answer.baseline != Baseline::kNone) append_figure(out, answer.similarity);
+  out.append(",").append(name_of(answer.baseline)).append(",");
+  spare.clear();
+  for (const std::string& reason : answer.reasons) spare.append(spare.empty() ? "" : "; ").append(reason);
+  append_csv_text(out, spare);
+  for (const std::string& cell : kept) append_csv_text(out += ',', cell);
+  out += '\n';
+}
+
+std::string header_row(const std::vector<std::string>& kept) {
+  std::string header = "id,score,decision,similarity,baseline,reasons";
+  const std::string taken = "," + header + ",";
+  for (const std::string& column : kept) {
+    append_csv_text(header += ',',
+                    taken.find("," + name_key(column) + ",") == std::string::npos ? column : "input_" + column);
+  }
+  return header + "\n";
+}
+
+// The store of a replay, if it has one. It is not created or written to until the files have been found good.
+class Destination {
+ public:
+  Destination(const std::string& path, const Config& config)
+      : path_(path), config_(config), secrets_(path.empty() ? "." : path, config.secrets) {
+    if (path.empty()) return;
+    key_ = find_hashing_key(path, secrets_).value_or(key_);
+    if (is_vacant(path)) return;
+    folder_.emplace(path, config.settings.encoder.fingerprint(), key_, secrets_);
+    if (folder_->marker().data.empty()) return;
+    database_.emplace(folder_->path() / folder_->marker().data, Database::Mode::kRead);
+    known_ = {[this](std::string_view id) { return Ledger(*database_).find(id); },
+              [this](const CardKey& card) { return owner_in(*database_, card); }};
+  }
+
+  Timeline::Plan plan(int64_t label_delay_ms) const {
+    return {config_.settings.encoder, key_, label_delay_ms, path_.empty() ? std::nullopt : std::optional(now_ms()),
+            database_ ? &known_ : nullptr};
+  }
+
+  std::unique_ptr<Storage> open() {
+    if (path_.empty()) return std::make_unique<VolatileStore>(config_.store);
+    database_.reset();
+    if (!folder_) folder_.emplace(path_, config_.settings.encoder.fingerprint(), key_, secrets_);
+    return std::make_unique<DiskStore>(*folder_, config_.store);
+  }
+
+ private:
+  std::string path_;
+  const Config& config_;
+  Secrets secrets_;
+  std::string key_ = random_secret();
+  std::optional<StoreFolder> folder_;
+  std::optional<Database> database_;
+  KnownCharges known_;
+};
+
+}  // namespace
+
+void run_replay(const Arguments& arguments) {
+  const Config config = configure(arguments);
+  const std::shared_ptr<const Model> model = load_model(arguments.model, config.settings);
+  // A kept column may be the card.
+  Output out(arguments.out, arguments.keep.empty() ? Output::Readers::kAnyone : Output::Readers::kOwner);
+  OptionalOutput summary_file(arguments.summary);
+  BadRows bad(arguments.rejects);
+  Wanted wanted = Wanted::by(config);
+  wanted.kept = arguments.keep;
+  FileSet files(arguments.files, config.input, wanted);
+  Destination destination(arguments.store, config);
+  const int64_t label_delay_ms =
+      config.input.label_delay_ms.value_or(model->label_delay_ms.value_or(config.settings.label_delay_ms));
+  const Timeline timeline(files, destination.plan(label_delay_ms), bad);
+
+  const std::unique_ptr<Storage> storage = destination.open();
+  Engine engine(config.settings, {model, nullptr, config.policy}, *storage, thread_count(arguments));
+  ReplaySummary summary(arguments.top);
+  out.write(header_row(arguments.keep));
+  {
+    ProgressBar progress("Scoring", timeline.size());
+    Timeline::Cursor cursor(timeline, kDistantFutureMs);
+    std::string rows;
+    std::string spare;
+    for (Timeline::Batch batch; cursor.next(batch);) {
+      engine.apply(batch.events);
+      storage->commit();
+      rows.clear();
+      for (size_t i = 0; i < batch.events.size(); ++i) {
+        const Event& event = batch.events[i];
+        if (event.kind != Event::Kind::kCharge) continue;
+        append_row(rows, event.record, batch.kept[i], spare);
+        summary.add(event);
+      }
+      out.write(rows);
+      progress.advance(batch.events.size());
+    }
+  }
+  engine.catch_up();
+  storage->commit();
+  out.finish();
+  bad.finish();
+  summary_file.save(summary.json(bad.count(), model->id));
+  const bool stdout_is_taken = arguments.out.empty() || arguments.out == "-" || arguments.summary == "-";
+  (stdout_is_taken ? print_note : print_result)(summary.text(bad.count()));
+}
+
+}  // namespace precedent

@@ -1,0 +1,126 @@
+#include "api/fields/values.hpp"
+
+#include <fmt/core.h>
+#include <unicode/uloc.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "api/fields/names.hpp"
+#include "engine/base/errors.hpp"
+#include "engine/base/text.hpp"
+
+namespace precedent {
+namespace {
+
+void check_length(std::string_view text, std::string_view field, size_t limit) {
+  if (text.size() > limit)
+    throw FieldError(std::string(field), fmt::format("is longer than {} bytes", with_commas(limit)));
+}
+
+bool make_upper_code(std::string& text) {
+  if (!std::ranges::all_of(text, [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; })) return false;
+  for (char& letter : text) letter = static_cast<char>(letter & ~0x20);
+  return true;
+}
+
+void shorten_country(std::string& code) {
+  static const std::map<std::string, std::string> kShortCodes = [] {
+    std::map<std::string, std::string> codes;
+    for (const char* const* two = uloc_getISOCountries(); *two != nullptr; ++two) {
+      codes.emplace(uloc_getISO3Country((std::string("_") + *two).c_str()), *two);
+    }
+    return codes;
+  }();
+  if (const auto found = kShortCodes.find(code); found != kShortCodes.end()) code = found->second;
+}
+
+// A spreadsheet turns the code 0742 into 742, and a data frame into 742.0.
+void restore_code(std::string& code) {
+  constexpr size_t kCodeDigits = 4;
+  if (code.ends_with(".0") && all_digits(std::string_view(code).substr(0, code.size() - 2)))
+    code.resize(code.size() - 2);
+  if (!all_digits(code)) return;
+  code.erase(0, code.find_first_not_of('0'));
+  if (code.size() < kCodeDigits) code.insert(0, kCodeDigits - code.size(), '0');
+}
+
+}  // namespace
+
+bool means_missing(std::string_view text, bool typed) {
+  text = trim(text);
+  if (text.empty() || text.size() > 4 || (text.front() >= '0' && text.front() <= '9')) return text.empty();
+  const std::string word = folded(text);
+  return word == "null" || word == "n/a" || word == "#n/a" || word == "nan" || word == "\\n" || word == "-" ||
+         (typed && (word == "na" || word == "none" || word == "?"));
+}
+
+std::string_view required_text(std::string_view text, const std::string& field) {
+  if (means_missing(text, false)) throw FieldError(field, "is empty");
+  check_length(trim(text), field, kMaxFieldBytes);
+  return trim(text);
+}
+
+void set_text_field(Charge& charge, size_t index, std::string_view text) {
+  const auto& [name, member] = kTextFields.at(index);
+  std::string& value = charge.*member;
+  value = means_missing(text, member == &Charge::currency) ? std::string_view() : trim(text);
+  if (value.empty()) return;
+  check_length(value, name, kMaxFieldBytes);
+  if (member == &Charge::currency && (value.size() != 3 || !make_upper_code(value))) {
+    throw FieldError("currency", "is not a three-letter ISO 4217 code, such as USD");
+  }
+  if (member == &Charge::country && value.size() <= 3 && make_upper_code(value)) shorten_country(value);
+  if (member == &Charge::category) restore_code(value);
+  if (member == &Charge::kind) value = folded(value);
+}
+
+void set_attribute(Charge& charge, const std::string& name, std::string_view text) {
+  if (means_missing(text, false)) return;
+  check_length(trim(text), name, kMaxAttributeBytes);
+  const auto at = std::ranges::lower_bound(charge.attributes, name, {}, &std::pair<std::string, std::string>::first);
+  if (at != charge.attributes.end() && at->first == name) throw FieldError(name, "is given twice");
+  charge.attributes.emplace(at, name, trim(text));
+}
+
+std::optional<Place> to_place(std::optional<double> lat, std::optional<double> lon) {
+  if (lat && std::abs(*lat) > 90) throw FieldError("lat", "is not between -90 and 90");
+  if (lon && std::abs(*lon) > 180) throw FieldError("lon", "is not between -180 and 180");
+  if (!lat || !lon || (*lat == 0 && *lon == 0)) return std::nullopt;
+  return Place{static_cast<int32_t>(std::lround(*lat * Place::kPerDegree)),
+               static_cast<int32_t>(std::lround(*lon * Place::kPerDegree))};
+}
+
+std::optional<bool> read_channel(std::string_view text) {
+  if (const std::optional<bool> online = plain_boolean(text)) return online;
+  std::string mode = name_key(text);
+  if (mode.ends_with("_transaction")) mode.resize(mode.rfind('_'));
+  if (mode == "online" || mode == "ecommerce" || mode == "e_commerce" || mode == "card_not_present") return true;
+  if (mode == "chip" || mode == "swipe" || mode == "contactless" || mode == "pos" || mode == "card_present")
+    return false;
+  return std::nullopt;
+}
+
+std::optional<FollowUp::Kind> read_label(std::string_view text) {
+  if (const std::optional<bool> fraud = plain_boolean(text))
+    return *fraud ? FollowUp::Kind::kFraud : FollowUp::Kind::kGenuine;
+  const std::string word = folded(text);
+  for (const FollowUp::Kind kind : {FollowUp::Kind::kUnknown, FollowUp::Kind::kGenuine, FollowUp::Kind::kFraud}) {
+    if (word == FollowUp{kind}.name()) return kind;
+  }
+  return std::nullopt;
+}
+
+std::optional<FollowUp::Kind> read_outcome(std::string_view text) {
+  const auto* found = std::ranges::find(FollowUp::kNames, folded(text));
+  const FollowUp outcome{static_cast<FollowUp::Kind>(found - FollowUp::kNames.begin())};
+  return found == FollowUp::kNames.end() || outcome.is_label() ? std::nullopt : std::optional(outcome.kind);
+}
+
+bool is_charge_field(std::string_view name) {
+  return name == "id" || name == "card" || name == "time" || name == "amount" || name == "lat" || name == "lon" ||
+         name == "online" || std::ranges::any_of(kTextFields, [&](const auto& field) { return field.first == name; });
+}
+
+}  // namespace precedent

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace precedent {
+
+// The parts of a date and time in the order in which they were written, before any convention is applied.
+struct WrittenTime {
+  std::array<int, 3> date{};
+  size_t first_digits = 0;
+  size_t last_digits = 0;
+  std::optional<size_t> month_at{};  // Where the month was a name.
+  std::optional<int64_t> clock_ms{};
+  std::optional<int16_t> offset_minutes{};
+
+  static std::optional<WrittenTime> read(std::string_view text);
+};
+
+}  // namespace precedent

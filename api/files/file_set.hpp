@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "api/files/bad_rows.hpp"
+#include "api/files/row_reader.hpp"
+
+namespace precedent {
+
+// The files of one command, with their columns found and their conventions settled. Every command reads through this.
+class FileSet {
+ public:
+  FileSet(const std::vector<std::string>& paths, InputOptions options, Wanted wanted);
+  FileSet(const FileSet&) = delete;
+  FileSet& operator=(const FileSet&) = delete;
+
+  size_t size() const { return files_.size(); }
+  const std::string& name(size_t file) const { return files_[file].name(); }
+  Table open(size_t file) const { return {files_[file], options_, expected_}; }
+
+  // Whether any of the files has the field.
+  bool has(std::string_view field) const;
+
+  // Visits every row in file order. A FieldError from `visit` makes the row a bad one.
+  void read(BadRows& bad, FunctionRef<void(RowContent&, size_t file, size_t line)> visit);
+
+ private:
+  void check_columns() const;
+
+  InputOptions options_;
+  Wanted wanted_;
+  std::vector<std::string> expected_;
+  std::vector<InputFile> files_;
+  std::vector<RowReader> readers_;
+};
+
+}  // namespace precedent

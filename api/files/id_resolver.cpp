@@ -1,0 +1,212 @@
+#include "api/files/id_resolver.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "engine/base/hash.hpp"
+#include "store/format/record_codec.hpp"
+
+namespace precedent {
+namespace {
+
+uint64_t digest_of(const Charge& charge, std::string& spare, uint64_t seed = 0) {
+  spare.clear();
+  Writer out(spare);
+  codec::write(out, charge);
+  return quick_hash(std::string_view(spare).substr(charge.id.size() + (charge.id.size() < 0x80 ? 1 : 2)), seed);
+}
+
+struct Member {
+  std::string id;
+  uint64_t place = 0;
+  bool generated = false;
+  bool has_charge = false;
+  int64_t time_ms = 0;
+  CardKey card;
+  uint64_t digest = 0;
+  std::vector<FollowUp> follow_ups;
+
+  Sorter::Key key() const { return {time_ms, place}; }
+
+  void decode(std::string_view bytes) {
+    Reader in(bytes);
+    id = in.text();
+    generated = in.count() != 0;
+    has_charge = in.count() != 0;
+    time_ms = in.fixed<int64_t>();
+    card = in.fixed<CardKey>();
+    digest = in.fixed<uint64_t>();
+    codec::read(in, follow_ups);
+  }
+};
+
+class SameId {
+ public:
+  using Reject = FunctionRef<void(uint64_t, const std::string&)>;
+
+  SameId(const KnownCharges* known, int64_t label_delay_ms, Sorter& patches, Reject reject)
+      : known_(known), label_delay_ms_(label_delay_ms), patches_(patches), reject_(reject) {}
+
+  void resolve(std::span<Member> members) {
+    if (members.size() == 1 && members.front().has_charge && known_ == nullptr) return;
+    if (known_ != nullptr) {
+      for (Member& member : members) member.card = known_->owner(member.card);
+    }
+    members.front().generated ? number(members) : unite(members);
+  }
+
+ private:
+  Ledger::Finding find(const std::string& id) const { return known_ != nullptr ? known_->find(id) : Ledger::Finding(); }
+
+  bool is_same(const Member& member, const Charge& stored) {
+    return member.card == stored.card && member.digest == digest_of(stored, spare_);
+  }
+
+  void refuse(const Member& member, const std::string& cause) {
+    reject_(member.place, cause);
+    if (member.has_charge) patches_.add(member.key(), Patch{}.encode());
+  }
+
+  // Equal rows of different cards share a stem. Each keeps the number that an earlier import gave its card.
+  void number(std::span<Member> members) {
+    const auto id_of = [stem = members.front().id](size_t number) { return fmt::format("{}-{}", stem, number); };
+    std::multimap<CardKey, size_t> stored;
+    std::vector<std::pair<size_t, uint32_t>> erased;
+    size_t next = 1;
+    for (;; ++next) {
+      const Ledger::Finding finding = find(id_of(next));
+      if (finding.record) stored.emplace(finding.record->charge.card, next);
+      if (finding.erased) erased.emplace_back(next, finding.erased_check);
+      if (!finding.record && !finding.erased) break;
+    }
+    for (const Member& member : members) {
+      size_t number = 0;
+      const auto own = stored.lower_bound(member.card);
+      const auto tombstone = std::ranges::find_if(erased, [&](const auto& numbered) {
+        return numbered.second == Ledger::check_of(id_of(numbered.first), member.card);
+      });
+      if (own != stored.end() && own->first == member.card) {
+        number = stored.extract(own).mapped();
+      } else if (tombstone != erased.end()) {
+        number = tombstone->first;
+        erased.erase(tombstone);
+      } else {
+        number = next++;
+      }
+      if (number != 1) patches_.add(member.key(), Patch{Patch::Action::kRenumber, id_of(number)}.encode());
+    }
+  }
+
+  void unite(std::span<Member> members) {
+    const Ledger::Finding stored = find(members.front().id);
+    const Member* first = nullptr;
+    std::vector<FollowUp> follow_ups;
+    for (const Member& member : members) {
+      if (member.has_charge && stored.record && !is_same(member, stored.record->charge)) {
+        refuse(member, "its id belongs to a different charge in the store");
+      } else if (member.has_charge && first != nullptr &&
+                 (member.card != first->card || member.digest != first->digest)) {
+        refuse(member,
+               fmt::format("its id belongs to a different charge, on line {}{}", first->place & (place_of(1, 0) - 1),
+                           (first->place ^ member.place) < place_of(1, 0) ? "" : " of an earlier file"));
+      } else if (follow_ups.size() + member.follow_ups.size() > Record::kMaxFollowUps) {
+        refuse(member, fmt::format("its charge has more than {} labels and outcomes", Record::kMaxFollowUps));
+      } else {
+        if (member.has_charge && first != nullptr) patches_.add(member.key(), Patch{}.encode());
+        if (member.has_charge && first == nullptr) first = &member;
+        for (const FollowUp& follow_up : member.follow_ups) {
+          if (follow_ups.empty() || follow_ups.back() != follow_up) follow_ups.push_back(follow_up);
+        }
+      }
+    }
+    if (first != nullptr) {
+      if (follow_ups != first->follow_ups)
+        patches_.add(first->key(), Patch{Patch::Action::kFollow, "", follow_ups}.encode());
+    } else if (stored.record && !follow_ups.empty()) {
+      schedule(follow_ups, stored.record->charge.time.unix_ms, label_delay_ms_);
+      patches_.add({kDistantPastMs, members.front().place},
+                   Patch{Patch::Action::kFollowStored, members.front().id, follow_ups}.encode());
+    } else if (!stored.erased && !stored.record) {
+      for (const Member& member : members) refuse(member, "has no card, time or amount, and no charge has its id");
+    }
+  }
+
+  const KnownCharges* known_;
+  int64_t label_delay_ms_;
+  Sorter& patches_;
+  Reject reject_;
+  std::string spare_;
+};
+
+}  // namespace
+
+void schedule(std::vector<FollowUp>& follow_ups, int64_t charge_ms, int64_t label_delay_ms) {
+  for (FollowUp& follow_up : follow_ups) {
+    if (follow_up.arrived_ms == kAfterDelayMs)
+      follow_up.arrived_ms = charge_ms + (follow_up.is_label() ? label_delay_ms : 0);
+    follow_up.arrived_ms = std::max(follow_up.arrived_ms, charge_ms);
+  }
+  if (follow_ups.size() > 1) std::ranges::stable_sort(follow_ups, {}, &FollowUp::arrived_ms);
+}
+
+std::string generated_id_stem(const Charge& charge) {
+  std::string spare;
+  // The letter keeps a spreadsheet from reading the id as a number.
+  return fmt::format("r{:016x}{:08x}", digest_of(charge, spare), static_cast<uint32_t>(digest_of(charge, spare, 1)));
+}
+
+std::string Patch::encode() const {
+  std::string bytes;
+  Writer out(bytes);
+  out.count(static_cast<uint64_t>(action));
+  out.text(id);
+  codec::write(out, follow_ups);
+  return bytes;
+}
+
+Patch Patch::decode(std::string_view bytes) {
+  Reader in(bytes);
+  Patch patch{static_cast<Action>(in.count()), std::string(in.text())};
+  codec::read(in, patch.follow_ups);
+  return patch;
+}
+
+void IdResolver::add(const RowContent& row, bool generated, uint64_t place) {
+  bytes_.clear();
+  Writer out(bytes_);
+  out.text(row.charge.id);
+  out.count(generated ? 1 : 0);
+  out.count(row.has_charge ? 1 : 0);
+  out.fixed(row.charge.time.unix_ms);
+  out.fixed(row.charge.card);
+  out.fixed(digest_of(row.charge, spare_));
+  codec::write(out, row.follow_ups);
+  by_id_.add({static_cast<int64_t>(quick_hash(row.charge.id)), place}, bytes_);
+}
+
+void IdResolver::resolve(const KnownCharges* known, int64_t label_delay_ms, Sorter& patches,
+                         FunctionRef<void(uint64_t, const std::string&)> reject) {
+  by_id_.finish();
+  SameId group(known, label_delay_ms, patches, reject);
+  std::vector<Member> members(1);
+  for (Sorter::Cursor cursor(by_id_); cursor.valid();) {
+    size_t count = 0;
+    for (const int64_t hash = cursor.key().major; cursor.valid() && cursor.key().major == hash; cursor.next()) {
+      if (count == members.size()) members.emplace_back();
+      members[count].place = cursor.key().minor;
+      members[count++].decode(cursor.value());
+    }
+    // Different ids can share a hash.
+    for (std::span<Member> rest = std::span(members).first(count); !rest.empty();) {
+      const auto differs = [&](const Member& member) { return member.id != rest.front().id; };
+      auto end = std::ranges::find_if(rest, differs);
+      if (end != rest.end()) end = std::stable_partition(end, rest.end(), std::not_fn(differs));
+      group.resolve({rest.begin(), end});
+      rest = {end, rest.end()};
+    }
+  }
+}
+
+}  // namespace precedent

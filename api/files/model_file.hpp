@@ -1,0 +1,24 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "engine/score/model.hpp"
+#include "engine/settings.hpp"
+
+namespace precedent {
+
+inline constexpr int kModelFormat = 1;
+
+// The same model always gives the same text, and its id is a fingerprint of that text.
+std::string model_to_json(const Model& model);
+
+// Throws InputError, naming `file`.
+Model model_from_json(std::string_view text, const std::string& file);
+
+// The built-in model for an empty path. Refuses a model that was calibrated under other settings.
+std::shared_ptr<const Model> load_model(const std::filesystem::path& path, const Settings& settings);
+
+}  // namespace precedent

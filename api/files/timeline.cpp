@@ -1,0 +1,124 @@
+#include "api/files/timeline.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "engine/encode/encoder.hpp"
+#include "store/format/record_codec.hpp"
+
+namespace precedent {
+namespace {
+
+// A keyed hash costs more than reading the rest of a row, and cards repeat.
+class CardHasher {
+ public:
+  explicit CardHasher(const std::string& key) : key_(key) {}
+
+  CardKey operator()(const std::string& card) {
+    constexpr size_t kMaxCached = 1 << 18;
+    if (const auto found = cached_.find(card); found != cached_.end()) return found->second;
+    if (cached_.size() == kMaxCached) cached_.clear();
+    return cached_[card] = CardKey::of(card, key_);
+  }
+
+ private:
+  const std::string& key_;
+  std::unordered_map<std::string, CardKey> cached_;
+};
+
+}  // namespace
+
+Timeline::Timeline(FileSet& files, const Plan& plan, BadRows& bad) : label_delay_ms_(plan.label_delay_ms) {
+  const Encoder encoder(plan.encoder);
+  CardHasher hash(plan.hashing_key);
+  IdResolver ids;
+  std::string bytes;
+  files.read(bad, [&](RowContent& row, size_t file, size_t line) {
+    Charge& charge = row.charge;
+    const bool generated = charge.id.empty();
+    if (row.has_charge) {
+      encoder.check(charge);
+      if (plan.now_ms) refuse_future(charge.time.unix_ms, *plan.now_ms, "time");
+      charge.card = hash(row.card);
+      if (generated) charge.id = generated_id_stem(charge);
+    }
+    if (row.has_charge || !row.follow_ups.empty()) ids.add(row, generated, place_of(file, line));
+    if (!row.has_charge) return;
+    if (generated) charge.id += "-1";
+    bytes.clear();
+    Writer out(bytes);
+    out.fixed(charge.card);
+    codec::write(out, charge);
+    codec::write(out, row.follow_ups);
+    out.count(row.kept.size());
+    for (const std::string& cell : row.kept) out.text(cell);
+    rows_.add({charge.time.unix_ms, place_of(file, line)}, bytes);
+    ++size_;
+    first_ms_ = std::min(first_ms_, charge.time.unix_ms);
+    last_ms_ = std::max(last_ms_, charge.time.unix_ms);
+  });
+  bad.check();
+  rows_.finish();
+  ids.resolve(plan.known, label_delay_ms_, patches_, [&](uint64_t place, const std::string& cause) {
+    const size_t file = place / place_of(1, 0);
+    bad.add(file, files.name(file), place % place_of(1, 0), cause);
+  });
+  bad.check();
+  patches_.finish();
+  bad.draft(files.size(), [&](size_t file) { return files.open(file); });
+}
+
+Timeline::Cursor::Cursor(const Timeline& timeline, int64_t until_ms)
+    : rows_(timeline.rows_),
+      patches_(timeline.patches_),
+      until_ms_(until_ms),
+      label_delay_ms_(timeline.label_delay_ms_) {}
+
+bool Timeline::Cursor::next(Event& event, std::vector<std::string>& kept) {
+  Record& record = event.record;
+  while (true) {
+    std::optional<Patch> patch;
+    if (patches_.valid() && (!rows_.valid() || patches_.key() <= rows_.key())) {
+      if (patches_.key().major >= until_ms_) return false;
+      patch = Patch::decode(patches_.value());
+      patches_.next();
+    }
+    if (patch && patch->action == Patch::Action::kFollowStored) {
+      event.kind = Event::Kind::kAwait;
+      record.charge.id = patch->id;
+      record.awaited = patch->follow_ups;
+      return true;
+    }
+    if (!rows_.valid() || rows_.key().major >= until_ms_) return false;
+    Reader in(rows_.value());
+    record.charge.card = in.fixed<CardKey>();
+    codec::read(in, record.charge);
+    codec::read(in, record.awaited);
+    kept.resize(in.count());
+    for (std::string& cell : kept) cell = in.text();
+    rows_.next();
+    if (patch && patch->action == Patch::Action::kDrop) continue;
+    if (patch && patch->action == Patch::Action::kRenumber) record.charge.id = patch->id;
+    if (patch && patch->action == Patch::Action::kFollow) record.awaited = patch->follow_ups;
+    schedule(record.awaited, record.charge.time.unix_ms, label_delay_ms_);
+    event.kind = Event::Kind::kCharge;
+    record.arrived_ms = record.charge.time.unix_ms;
+    return true;
+  }
+}
+
+bool Timeline::Cursor::next(Batch& batch) {
+  batch.events.resize(Engine::kStepCharges);
+  batch.kept.resize(Engine::kStepCharges);
+  size_t count = 0;
+  while (count < batch.events.size() && next(batch.events[count], batch.kept[count])) ++count;
+  batch.events.resize(count);
+  return count > 0;
+}
+
+void Timeline::each_batch(int64_t until_ms, FunctionRef<void(std::span<Event>)> visit) const {
+  Cursor cursor(*this, until_ms);
+  for (Batch batch; cursor.next(batch);) visit(batch.events);
+}
+
+}  // namespace precedent

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <map>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+#include "engine/event.hpp"
+
+namespace precedent {
+
+// What a replay saw, with its most suspicious charges.
+class ReplaySummary {
+ public:
+  explicit ReplaySummary(size_t top) : top_count_(top) {}
+
+  void add(const Event& event);
+
+  std::string text(size_t rejected) const;
+  std::string json(size_t rejected, const std::string& model) const;
+
+ private:
+  __extension__ using Ticks = __int128;
+
+  size_t top_count_;
+  size_t charges_ = 0;
+  size_t repeated_ = 0;
+  std::unordered_set<CardKey, CardKeyHash> cards_;
+  Ticks total_ = 0;
+  std::map<std::string, Ticks> by_currency_;
+  std::array<size_t, 3> decisions_{};
+  std::array<size_t, 3> frauds_{};  // By decision.
+  std::map<std::string, size_t> by_rule_;
+  std::vector<Record> top_;  // Highest first.
+};
+
+}  // namespace precedent
