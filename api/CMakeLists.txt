@@ -4,10 +4,11 @@ add_library(precedent_api STATIC ${sources})
 target_link_libraries(precedent_api
   PUBLIC precedent_store fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE Boost::headers ICU::uc OpenSSL::SSL PkgConfig::prometheus PkgConfig::toml ZLIB::ZLIB
-          date::date-tz spdlog::spdlog)
+          date::date-tz CURL::libcurl)
 
 # The files that api/resources.hpp serves.
-set(resources config/textbook.toml)
+file(GLOB console CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} console/*.js console/*.css console/*.html console/*.svg)
+set(resources config/textbook.toml api/routes/openapi.json ${console} ${CHART_JS})
 list(JOIN resources "|" joined)
 list(TRANSFORM resources PREPEND ${PROJECT_SOURCE_DIR}/ REGEX "^[^/]")
 add_custom_command(

@@ -164,9 +164,12 @@ void Engine::share_standing(const Record& record, Label was) {
   if (const uint64_t tag = tag_of(record.charge.merchant_or_name()); tag != 0 && !entry.refund) {
     storage_.merchant(tag).count_fraud(entry.time_ms, entry.label == Label::kFraud ? 1 : -1);
   }
+  // Only the remembered vector has what an outside embedder gave.
+  const Memory& card = storage_.memory(record.charge.card);
+  const std::optional<uint32_t> slot = card.find(record.sequence);
   std::vector<int16_t> vector;
-  judges_.front()->encode(record.charge, vector);
-  known_frauds::update(storage_, entry, vector);
+  if (!slot) judges_.front()->encode(record.charge, vector);
+  known_frauds::update(storage_, entry, slot ? card.index().at(*slot) : vector);
 }
 
 Engine::Job& Engine::add_job(Event& event, bool learn) {

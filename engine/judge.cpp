@@ -149,6 +149,10 @@ Entry Judge::judge(const Charge& charge, Vector vector, const Memories& memories
   answer.rule = rule != nullptr ? rule->name : "";
   answer.decision = decide(model, answer.score, rule);
   explain(charge, entry, facts, model, answer);
+  if (!encoder_.unembedded().empty()) {
+    answer.reasons.push_back("scored without " + std::string(encoder_.unembedded()) +
+                             ", for which the embedder did not answer in time");
+  }
 
   answer.shadow.reset();
   if (const Model* shadow = rulebook.shadow.get()) {

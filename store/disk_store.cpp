@@ -18,10 +18,13 @@ std::filesystem::path ready_database(StoreFolder& folder, const DatabaseOptions&
     { const Database created(folder.path() / marker.data, Database::Mode::kCreate, options); }
     folder.set_marker(marker);
   }
+  folder.remove_other_data();
   return folder.path() / folder.marker().data;
 }
 
 std::string alias_key(const CardKey& card) { return keys::part(keys::space(card), keys::Part::kAlias); }
+
+std::string followers_key(const CardKey& card) { return keys::part(keys::space(card), keys::Part::kFollowed); }
 
 void drop_before(Memory& memory, int64_t horizon_ms) {
   if (memory.until(horizon_ms - 1).empty()) return;
@@ -59,6 +62,18 @@ bool DiskStore::was_erased(std::string_view id) {
   return std::exchange(unknown_id_, std::nullopt) != id && ledger_.find(id).erased;
 }
 
+void DiskStore::add(const Record& record) {
+  ledger_.add(record);
+  tallies_.count(database_, record, 1);
+}
+
+void DiskStore::update(const Record& record) {
+  if (const std::optional<Record> old = ledger_.of_card(record.charge.card, record.sequence))
+    tallies_.count(database_, *old, -1);
+  tallies_.count(database_, record, 1);
+  ledger_.update(record);
+}
+
 Merchant& DiskStore::merchant(uint64_t tag) {
   auto found = merchants_.find(tag);
   if (found == merchants_.end()) {
@@ -73,6 +88,7 @@ void DiskStore::commit() {
   cards_.save(database_);
   cohort_.save(database_);
   known_frauds_.save(database_);
+  tallies_.save(database_);
   for (const uint64_t tag : touched_merchants_) {
     Merchant& merchant = merchants_.at(tag);
     if (merchant.changed()) database_.put(keys::numbered(keys::kMerchants, tag), codec::encode_merchant(merchant));
@@ -89,6 +105,7 @@ void DiskStore::commit() {
 void DiskStore::expire(int64_t horizon_ms, size_t limit) {
   drop_before(cohort(), horizon_ms);
   drop_before(known_frauds(), horizon_ms);
+  tallies_.expire(database_, horizon_ms);
   ledger_.expire(horizon_ms, limit, [&](const Record& record) {
     drop_before(memory(record.charge.card), horizon_ms);
     const uint64_t tag = tag_of(record.charge.merchant_or_name());
@@ -105,10 +122,9 @@ bool DiskStore::reissue(const CardKey& card, const CardKey& replacement) {
   if (owner(replacement) == heir) return true;
   if (owner(replacement) != replacement || memory(replacement).size() > 0) return false;
   // Cards that already lead to the replacement would be left behind.
-  const std::string followed_key = keys::part(keys::space(replacement), keys::Part::kFollowed);
-  if (database_.get(followed_key)) return false;
+  if (database_.get(followers_key(replacement))) return false;
   database_.put(alias_key(replacement), keys::of_card("", heir));
-  database_.put(keys::part(keys::space(heir), keys::Part::kFollowed), "");
+  database_.put(followers_key(heir), keys::of_card(database_.get(followers_key(heir)).value_or(""), replacement));
   return true;
 }
 

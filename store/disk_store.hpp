@@ -9,6 +9,7 @@
 #include "store/disk/database.hpp"
 #include "store/disk/ledger.hpp"
 #include "store/disk/store_folder.hpp"
+#include "store/disk/tallies.hpp"
 #include "store/options.hpp"
 
 namespace precedent {
@@ -25,8 +26,8 @@ class DiskStore final : public Storage {
   Memory& memory(const CardKey& owner) override { return cards_.get(database_, owner); }
   std::optional<Record> find(std::string_view id) override;
   bool was_erased(std::string_view id) override;
-  void add(const Record& record) override { ledger_.add(record); }
-  void update(const Record& record) override { ledger_.update(record); }
+  void add(const Record& record) override;
+  void update(const Record& record) override;
   std::optional<std::string> take_due(int64_t time_ms) override { return ledger_.take_due(time_ms); }
 
   Progress& progress() override { return progress_; }
@@ -48,6 +49,7 @@ class DiskStore final : public Storage {
  private:
   Database database_;
   Ledger ledger_;
+  Tallies tallies_;
   CardCache cards_;
   StoredMemory cohort_;
   StoredMemory known_frauds_;

@@ -49,6 +49,17 @@ struct Arguments {
   std::string start = "2025-01-01";
   bool no_coordinates = false;
 
+  // compare, nearest
+  std::string target;
+  std::string task;
+  std::string wording;
+  std::string templates;
+  bool search = false;
+  size_t folds = 5;
+  std::vector<std::string> ignore;
+  size_t row = 0;
+  std::string phrase;
+
   // serve
   std::string listen = "127.0.0.1:8080";
   std::string shadow;
@@ -66,6 +77,8 @@ void run_simulate(const Arguments& arguments);
 void run_encode(const Arguments& arguments);
 void run_serve(const Arguments& arguments);
 void run_init(const Arguments& arguments);
+void run_compare(const Arguments& arguments);
+void run_nearest(const Arguments& arguments);
 void run_export(const Arguments& arguments);
 void run_backup(const Arguments& arguments);
 void run_restore(const Arguments& arguments);

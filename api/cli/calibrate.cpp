@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <fmt/format.h>
 #include "api/cli/common.hpp"
 #include "api/evaluate/evaluation.hpp"
 #include "api/files/model_file.hpp"
@@ -42,6 +43,10 @@ void run_calibrate(const Arguments& given) {
   OptionalOutput tuned_file(arguments.tuned_config);
   LoadedFiles input(arguments, config);
   const Backtest backtest = volatile_backtest(input.timeline, config, thread_count(arguments));
+  EncoderSpec& encoder = config.settings.encoder;
+  encoder.centre_on(arguments.model.empty()
+                        ? text_means(input.timeline, encoder, plan.period_in(input.timeline).until_ms)
+                        : read_model(arguments.model).text_means);
   std::string report;
   if (arguments.tune) {
     const Tuning tuning = tune(backtest, config.settings, plan);

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include <fmt/format.h>
 #include "api/fields/names.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
@@ -27,7 +28,7 @@ bool same_file(const std::string& one, const std::string& other) {
 void refuse_overwrites(const Arguments& arguments) {
   std::vector<std::string> taken = arguments.files;
   std::ranges::replace(taken, std::string("-"), std::string("/dev/stdin"));
-  taken.insert(taken.end(), {arguments.config, arguments.model});
+  taken.insert(taken.end(), {arguments.config, arguments.model, arguments.templates});
   for (const std::string& output :
        {arguments.out, arguments.summary, arguments.report, arguments.rejects, arguments.tuned_config}) {
     if (output.empty() || output == "-") continue;
@@ -95,7 +96,10 @@ std::optional<int64_t> time_flag(const std::string& flag, const std::string& val
 LoadedFiles::LoadedFiles(const Arguments& arguments, const Config& config, std::vector<std::string> kept)
     : bad(arguments.rejects),
       files(arguments.files, config.input, wanted_with(config, std::move(kept))),
-      timeline(files, {config.settings.encoder, random_secret(), config.settings.label_delay_ms}, bad) {
+      embedding(config.settings.encoder, config.embedder),
+      timeline(files,
+               {config.settings.encoder, random_secret(), config.settings.label_delay_ms, {}, nullptr, &embedding},
+               bad) {
   if (timeline.size() == 0) throw InputError("there are no charges in the files");
 }
 

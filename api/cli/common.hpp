@@ -29,6 +29,7 @@ struct LoadedFiles {
 
   BadRows bad;
   FileSet files;
+  EmbeddingStage embedding;
   Timeline timeline;
 };
 

@@ -3,13 +3,15 @@
 #include <algorithm>
 
 #include "api/cli/common.hpp"
+#include "api/files/model_file.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/encode/encoder.hpp"
 
 namespace precedent {
 
 void run_encode(const Arguments& arguments) {
-  const Config config = configure(arguments);
+  Config config = configure(arguments);
+  load_model(arguments.model, config.settings);
   Output out(arguments.out);
   BadRows bad(arguments.rejects);
   Wanted wanted = Wanted::by(config);
@@ -17,7 +19,8 @@ void run_encode(const Arguments& arguments) {
   FileSet files(arguments.files, config.input, wanted);
 
   const EncoderSpec& spec = config.settings.encoder;
-  if (std::ranges::none_of(spec.columns, [&](const ColumnSpec& column) { return files.has(column.name); })) {
+  if (std::ranges::none_of(
+          spec.columns, [&](const ColumnSpec& column) { return files.has(column.name) || !column.wording.empty(); })) {
     throw InputError(files.open(0).lacks(spec.columns.front().name) +
                      "\n  `precedent init` writes a configuration for any table");
   }
@@ -30,14 +33,27 @@ void run_encode(const Arguments& arguments) {
   for (size_t i = 0; i < spec.dimension; ++i) text += fmt::format(",v{}", i);
   out.write(text + "\n");
   size_t number = 0;
+  EmbeddingStage embedding(spec, config.embedder);
+  std::vector<Event> batch;
+  const auto write_batch = [&] {
+    embedding.attach(batch, Patience::kRetry);
+    for (const Event& event : batch) {
+      const std::span<const float> vector = encoder.encode(event.record.charge);
+      text = fmt::to_string(++number);
+      // Adding zero turns a negative zero into a plain one.
+      for (size_t i = 0; i < spec.dimension; ++i)
+        text += fmt::format(",{}", i < vector.size() ? vector[i] + 0.0F : 0.0F);
+      out.write(text + "\n");
+    }
+    batch.clear();
+  };
   BadRows known("/dev/null");
   files.read(known, [&](RowContent& row, size_t /*file*/, size_t /*line*/) {
-    const std::span<const float> vector = encoder.encode(row.charge);
-    text = fmt::to_string(++number);
-    // Adding zero turns a negative zero into a plain one.
-    for (size_t i = 0; i < spec.dimension; ++i) text += fmt::format(",{}", i < vector.size() ? vector[i] + 0.0F : 0.0F);
-    out.write(text + "\n");
+    encoder.check(row.charge);
+    batch.emplace_back().record.charge = row.charge;
+    if (batch.size() == config.embedder.batch) write_batch();
   });
+  write_batch();
   out.finish();
   bad.finish();
 }

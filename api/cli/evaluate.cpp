@@ -29,7 +29,7 @@ void run_evaluate(const Arguments& arguments) {
     throw InputError(input.files.open(0).lacks("label") +
                      "\n  An evaluation needs labels. Name their column with --map label=COLUMN");
   }
-  const EvaluationReport report = report_on(evaluate(input.timeline, config, plan));
+  const Report report = report_on(evaluate(input.timeline, config, plan));
   summary.save(report.json);
   page.save(report.html);
   input.finish();

@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <map>
 
+#include <fmt/format.h>
 #include "api/cli/arguments.hpp"
 #include "api/files/model_file.hpp"
 #include "engine/base/errors.hpp"
@@ -23,6 +24,7 @@ class CommandLine {
     app_.footer("Example:\n  precedent simulate --out charges.csv && precedent replay charges.csv --out scores.csv");
     add_scoring();
     add_offline();
+    add_tables();
     add_store_care();
   }
 
@@ -66,6 +68,12 @@ class CommandLine {
     list("--map", given_.maps, "FIELD=COLUMN", "Read a field from another column");
     text("--encoding", given_.encoding, "NAME", "The files' character encoding (default: utf-8)");
   }
+  void reads_tables() {
+    reads_files();
+    text("--template", given_.wording, "TEXT", "How a row is put into words: named (default), list, or a template");
+    list("--ignore", given_.ignore, "COLUMN", "Leave a column out");
+  }
+
   void sets_aside() { text("--rejects", given_.rejects, "FILE", "Set bad rows aside here, and go on with the rest"); }
   void replays() {
     reads_files();
@@ -102,6 +110,8 @@ class CommandLine {
     flag("--tune", given_.tune, "First search the encoder's and the memory's settings");
     text("--tuned-config", given_.tuned_config, "FILE", "Where to write those (default: beside the model, as .toml)")
         ->needs("--tune");
+    text("--means-from", given_.model, "FILE",
+         "Centre text as this earlier model does, so that its store needs no re-encoding");
 
     command("serve", "Score charges over HTTP", "--store cards --model model.json", run_serve);
     needs_store("The store, which is created if need be");
@@ -135,10 +145,34 @@ class CommandLine {
     text("--start", given_.start, "DATE", "The first day (default: 2025-01-01)");
     flag("--no-coordinates", given_.no_coordinates, "Leave out lat and lon, as most processors do");
     writes("the charges");
+  }
+
+  void add_tables() {
+    command("compare", "Cross-validate each encoding of any table with each model",
+            "houses.csv --target SalePrice --search --report report.html", run_compare);
+    reads_tables();
+    text("--target", given_.target, "COLUMN", "What to predict")->required();
+    text("--task", given_.task, "TASK", "regression or classification (default: by the target's values)")
+        ->check(CLI::IsMember({"regression", "classification"}).description(""));
+    text("--templates", given_.templates, "FILE", "Rank these templates, one to a line")->excludes("--template");
+    flag("--search", given_.search, "Also build a template, by adding and dropping columns");
+    count("--folds", given_.folds, 2, 20, "Folds (default: 5)");
+    count("--threads", given_.threads, 1, 256, "Threads to use (default: one for each core, up to 8)");
+    text("--summary", given_.summary, "FILE", "Write every figure in JSON");
+    text("--report", given_.report, "FILE", "Write a self-contained HTML report");
+
+    command("nearest", "List the rows most like a row or a phrase",
+            R"(houses.csv --phrase "Neighborhood: StoneBr" --top 5)", run_nearest);
+    reads_tables();
+    count("--row", given_.row, 1, 1'000'000'000, "The row to match, counting from 1 under the header");
+    text("--phrase", given_.phrase, "TEXT", "The phrase to match")->excludes("--row");
+    count("--top", given_.top, 1, 1000, "Rows to list (default: 20)");
+    writes("the rows");
 
     command("encode", "Print the vector of each row of any table", "orders.csv --config orders.toml", run_encode);
     reads_files();
     sets_aside();
+    text("--model", given_.model, "FILE", "A model, for the means that text is centred on");
     writes("the vectors");
   }
 
@@ -165,6 +199,7 @@ class CommandLine {
     command("reencode", "Convert a store to the configuration's encoder", "--store cards --config new.toml",
             run_reencode);
     needs_store();
+    text("--model", given_.model, "FILE", "A model, for the means that text is centred on");
 
     command("erase", "Erase the cards on standard input, one to a line, from a store that is not being served",
             "--store cards < cards.txt", run_erase);

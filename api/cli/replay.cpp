@@ -60,9 +60,13 @@ class Destination {
               [this](const CardKey& card) { return owner_in(*database_, card); }};
   }
 
-  Timeline::Plan plan(int64_t label_delay_ms) const {
-    return {config_.settings.encoder, key_, label_delay_ms, path_.empty() ? std::nullopt : std::optional(now_ms()),
-            database_ ? &known_ : nullptr};
+  Timeline::Plan plan(int64_t label_delay_ms, EmbeddingStage& embedding) const {
+    return {config_.settings.encoder,
+            key_,
+            label_delay_ms,
+            path_.empty() ? std::nullopt : std::optional(now_ms()),
+            database_ ? &known_ : nullptr,
+            &embedding};
   }
 
   std::unique_ptr<Storage> open() {
@@ -85,7 +89,7 @@ class Destination {
 }  // namespace
 
 void run_replay(const Arguments& arguments) {
-  const Config config = configure(arguments);
+  Config config = configure(arguments);
   const std::shared_ptr<const Model> model = load_model(arguments.model, config.settings);
   // A kept column may be the card.
   Output out(arguments.out, arguments.keep.empty() ? Output::Readers::kAnyone : Output::Readers::kOwner);
@@ -97,7 +101,8 @@ void run_replay(const Arguments& arguments) {
   Destination destination(arguments.store, config);
   const int64_t label_delay_ms =
       config.input.label_delay_ms.value_or(model->label_delay_ms.value_or(config.settings.label_delay_ms));
-  const Timeline timeline(files, destination.plan(label_delay_ms), bad);
+  EmbeddingStage embedding(config.settings.encoder, config.embedder);
+  const Timeline timeline(files, destination.plan(label_delay_ms, embedding), bad);
 
   const std::unique_ptr<Storage> storage = destination.open();
   Engine engine(config.settings, {model, nullptr, config.policy}, *storage, thread_count(arguments));

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include <fmt/format.h>
 #include "api/config/parts.hpp"
 #include "api/fields/names.hpp"
 #include "engine/base/errors.hpp"
@@ -69,6 +70,25 @@ void read_store(Section section, Config& config, const std::filesystem::path& fo
   if (!secrets.empty()) config.secrets = folder / secrets;
 }
 
+void read_embedder(Section section, EmbedderOptions& embedder, const std::filesystem::path& folder) {
+  std::string cache;
+  section.read("url", embedder.url);
+  section.read("model", embedder.model);
+  section.read("key_variable", embedder.key_variable);
+  section.read("dimension", embedder.dimension, 1, EncoderSpec::kMaxDimension);
+  section.read("batch", embedder.batch, 1, 2048);
+  section.read("retries", embedder.retries, 0, 20);
+  section.read_duration("timeout", embedder.timeout_ms, 1);
+  section.read_duration("deadline", embedder.deadline_ms, 1);
+  section.read("cache", cache);
+  section.finish();
+  if (!section.exists()) return;
+  if (!embedder.url.starts_with("http://") && !embedder.url.starts_with("https://"))
+    section.fail("url", R"(is needed, such as "http://127.0.0.1:8081/v1/embeddings")");
+  if (embedder.model.empty()) section.fail("model", "is needed: the name that the server knows the model by");
+  if (!cache.empty()) embedder.cache = folder / cache;
+}
+
 void read_input(Section section, InputOptions& input) {
   constexpr std::array<std::string_view, 4> kSeparators{",", ";", "\t", "|"};
   constexpr std::array<std::string_view, 2> kMarks{".", ","};
@@ -96,7 +116,8 @@ void read_input(Section section, InputOptions& input) {
   for (const std::string& field : columns.keys()) {
     std::vector<std::string>& names = input.columns[name_key(field)];
     columns.read(field, names);
-    if (names.empty()) columns.fail(field, "must name a column");
+    const bool required = name_key(field) == "card" || name_key(field) == "time" || name_key(field) == "amount";
+    if (names.empty() && required) columns.fail(field, "must name a column");
   }
   section.finish();
 }
@@ -113,7 +134,8 @@ Config parse_config(std::string_view text, const std::filesystem::path& path) {
   Section root(&table, path.string(), "");
   Config config;
   config.text = text;
-  config.settings.encoder = read_encoder(root.section("encoder"));
+  read_embedder(root.section("embedder"), config.embedder, path.parent_path());
+  config.settings.encoder = read_encoder(root.section("encoder"), config.embedder);
   read_memory(root.section("memory"), config.settings);
   read_score(root.section("score"), config);
   read_calibration(root.section("calibration"), config.budgets);

@@ -27,6 +27,19 @@ struct InputOptions {
   std::optional<int64_t> label_delay_ms;
 };
 
+// A server that speaks the /v1/embeddings protocol. Without a URL, no text leaves the machine.
+struct EmbedderOptions {
+  std::string url;
+  std::string model;
+  std::string key_variable = "PRECEDENT_EMBEDDER_KEY";
+  size_t dimension = 0;  // Zero takes that of the first reply.
+  size_t batch = 32;
+  size_t retries = 4;
+  int64_t timeout_ms = kMinuteMs;
+  int64_t deadline_ms = 200;    // How long `serve` holds a charge for it.
+  std::filesystem::path cache;  // Empty for the user's cache folder.
+};
+
 // A processor's webhook, whose reply is the authorisation itself.
 struct WebhookOptions {
   std::vector<std::string> secret_variables;  // Names of environment variables. Two overlap while one is rotated.
@@ -46,7 +59,7 @@ struct ServerOptions {
   size_t max_queue = 8192;
   int64_t idle_ms = 60 * kSecondMs;
   int64_t request_ms = 10 * kSecondMs;
-  int64_t purge_ms = 10 * kMinuteMs;
+  int64_t purge_ms = kHourMs;
   std::optional<WebhookOptions> stripe;
   std::optional<WebhookOptions> lithic;
 };
@@ -59,6 +72,7 @@ struct Config {
   StoreOptions store;
   std::filesystem::path secrets;
   InputOptions input;
+  EmbedderOptions embedder;
   ServerOptions server;
   std::string text;  // The file, as it was read.
 };

@@ -6,6 +6,7 @@
 
 #include "api/config/parts.hpp"
 #include "api/fields/names.hpp"
+#include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 #include "engine/charge/column.hpp"
 
@@ -49,7 +50,26 @@ void read_cycle(Section& section, ColumnSpec& column) {
   column.period = static_cast<double>(period_ms) / kSecondMs;
 }
 
-ColumnSpec read_column(Section& section) {
+void read_text(Section& section, ColumnSpec& column, const EmbedderOptions& embedder) {
+  constexpr std::array<std::string_view, 2> kEmbedders{"built-in", "remote"};
+  column.size = 32;
+  section.read("size", column.size, 2, EncoderSpec::kMaxDimension);
+  if (section.choice("embedder", kEmbedders).value_or(0) == 1) {
+    if (embedder.url.empty()) section.fail("embedder", "needs an [embedder] section, with a url and a model");
+    column.embedder = embedder.model;
+    column.centre = true;
+  }
+  section.read("centre", column.centre);
+  section.read("template", column.wording);
+  try {
+    if (std::ranges::any_of(column.sources(), Column::is_forbidden))
+      throw InputError("it names the card, the id or the label, which cannot be encoded");
+  } catch (const InputError& error) {
+    section.fail("template", error.what());
+  }
+}
+
+ColumnSpec read_column(Section& section, const EmbedderOptions& embedder) {
   ColumnSpec column;
   section.read("name", column.name);
   column.name = name_key(column.name);
@@ -57,7 +77,8 @@ ColumnSpec read_column(Section& section) {
   const std::optional<size_t> kind = section.choice("kind", kKindNames);
   if (column.name.empty() || !kind) {
     // A misspelling of one of these two is the likelier mistake, and the better one to report.
-    for (const char* key : {"size", "values", "edges", "bandwidth", "unit", "min", "max", "period", "separators"}) {
+    for (const char* key : {"size", "values", "edges", "bandwidth", "unit", "min", "max", "period", "separators",
+                            "embedder", "centre", "template"}) {
       section.node(key);
     }
     section.finish();
@@ -71,6 +92,7 @@ ColumnSpec read_column(Section& section) {
   if (column.kind == Kind::kCategory) read_values(section, column, 1);
   if (column.kind == Kind::kMagnitude) read_magnitude(section, column);
   if (column.kind == Kind::kCycle) read_cycle(section, column);
+  if (column.kind == Kind::kText) read_text(section, column, embedder);
   if (column.kind == Kind::kOrdinal && section.has("values")) {
     read_values(section, column, 2);
   } else if (column.kind == Kind::kOrdinal) {
@@ -104,6 +126,11 @@ std::string column_toml(const ColumnSpec& column) {
       return text + fmt::format("size = {}\nseparators = {}\n", column.size, toml_string(column.separators));
     case Kind::kBoolean:
       return text;
+    case Kind::kText:
+      if (!column.wording.empty()) text += fmt::format("template = {}\n", toml_string(column.wording));
+      if (!column.embedder.empty()) text += "embedder = \"remote\"\n";
+      if (column.centre == column.embedder.empty()) text += fmt::format("centre = {}\n", column.centre);
+      return text + fmt::format("size = {}\n", column.size);
     default:
       return text + fmt::format("size = {}\n", column.size);
   }
@@ -111,7 +138,7 @@ std::string column_toml(const ColumnSpec& column) {
 
 }  // namespace
 
-EncoderSpec read_encoder(Section section) {
+EncoderSpec read_encoder(Section section, const EmbedderOptions& embedder) {
   EncoderSpec encoder;
   section.read("dimension", encoder.dimension, 1, EncoderSpec::kMaxDimension);
   std::vector<Section> columns = section.sections("column");
@@ -119,7 +146,7 @@ EncoderSpec read_encoder(Section section) {
   if (!columns.empty()) encoder.columns.clear();
   std::optional<size_t> first_too_wide;
   for (Section& column : columns) {
-    encoder.columns.push_back(read_column(column));
+    encoder.columns.push_back(read_column(column, embedder));
     if (!first_too_wide && encoder.width() > encoder.dimension) first_too_wide = encoder.columns.size() - 1;
   }
   if (encoder.width() <= encoder.dimension) return encoder;

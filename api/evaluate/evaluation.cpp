@@ -7,6 +7,7 @@
 #include <limits>
 #include <unordered_map>
 
+#include <fmt/format.h>
 #include "api/fields/values.hpp"
 #include "api/resources.hpp"
 #include "engine/base/errors.hpp"
@@ -69,11 +70,12 @@ double users_score(const std::string& cell, const std::string& column) {
 
 class Evaluator {
  public:
-  Evaluator(const Timeline& timeline, const Config& config, const EvaluationPlan& plan)
-      : timeline_(timeline), config_(config), plan_(plan) {}
+  Evaluator(const Timeline& timeline, Config config, const EvaluationPlan& plan)
+      : timeline_(timeline), config_(std::move(config)), plan_(plan) {}
 
   Evaluation run() {
     split();
+    config_.settings.encoder.centre_on(text_means(timeline_, config_.settings.encoder, until_ms_));
     std::vector<std::pair<std::string, std::vector<double>>> simple = collect();
     plan_.on_step("with labels");
     Run labelled = score(config_.settings, true, true);
@@ -209,7 +211,7 @@ class Evaluator {
   }
 
   const Timeline& timeline_;
-  const Config& config_;
+  Config config_;
   const EvaluationPlan& plan_;
   int64_t until_ms_ = 0;
   std::vector<bool> tested_;  // For each charge of the test period.

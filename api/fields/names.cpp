@@ -42,16 +42,6 @@ size_t remoteness(const std::string& name, const std::string& other) {
 
 }  // namespace
 
-std::string name_key(std::string_view name) {
-  std::string text = folded(name);
-  for (size_t at = 0; (at = text.find("\u00a0", at)) != std::string::npos;) text.replace(at, 2, " ");
-  std::string key;
-  for (const std::string_view word : split(text, " _-\t\r\n")) {
-    if (!word.empty()) key.append(key.empty() ? "" : "_").append(word);
-  }
-  return key;
-}
-
 std::string did_you_mean(std::string_view name, std::span<const std::string> known) {
   const std::string key = name_key(name);
   if (key.empty() || known.empty()) return "";

@@ -4,10 +4,9 @@
 #include <string>
 #include <string_view>
 
-namespace precedent {
+#include "engine/base/text.hpp"
 
-// The form in which column names are matched: "Merchant Name", "merchant-name" and "MERCHANT_NAME" are one name.
-std::string name_key(std::string_view name);
+namespace precedent {
 
 // `. Did you mean "x"?` for the nearest known name, or nothing if none is near.
 std::string did_you_mean(std::string_view name, std::span<const std::string> known);

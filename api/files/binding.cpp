@@ -40,6 +40,7 @@ void Binding::bind(const Table& table, const InputOptions& options) {
     columns.push_back(*column);
     title.append(title.empty() ? "" : " + ").append(table.columns()[*column]);
   }
+  if (columns.empty()) return;
   glue = type == Type::kTime ? arrange_time(columns, table) : std::string(columns.size() - 1, '/');
   // JSON's own numbers have a point, which settles a column that shows nothing else.
   if (type == Type::kNumber && table.is_json()) survey.see_number("0.5", 0);

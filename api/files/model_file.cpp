@@ -6,6 +6,7 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "api/fields/json.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/hash.hpp"
@@ -124,6 +125,8 @@ Model model_from(const Json& json) {
         {signal_from(term.at("signal")), static_cast<float>(bounded(term.at("weight"), 0, 100, "term")),
          static_cast<float>(bounded(term.at("onset"), 0, 100, "term")), curve_from(term.at("curve"))});
   }
+  for (const auto& [column, mean] : json.at("text_means").items())
+    model.text_means[column] = list_from<float>(mean, -1e3, 1e3, "mean of a text");
   model.population = population_from(json.at("population"));
   if (!json.at("fusion").is_null()) model.fusion = fusion_from(json.at("fusion"));
   return model;
@@ -145,6 +148,8 @@ std::string model_to_json(const Model& model) {
     while (!written.empty() && written.back() == 0) written.pop_back();
     histograms[category] = written;
   }
+  Json means = Json::object();
+  for (const auto& [column, mean] : model.text_means) means[column] = to_json(mean);
   const Thresholds& thresholds = model.thresholds;
   const Json json{
       {"precedent_model", kModelFormat},
@@ -158,6 +163,7 @@ std::string model_to_json(const Model& model) {
       {"similarity_only", model.similarity_only},
       {"scale", to_json(model.scale)},
       {"terms", terms},
+      {"text_means", means},
       {"population", {{"currency", model.population.currency()}, {"histograms", histograms}}},
       {"fusion", model.fusion ? to_json(*model.fusion) : Json()},
   };
@@ -186,10 +192,15 @@ Model model_from_json(std::string_view text, const std::string& file) {
   }
 }
 
-std::shared_ptr<const Model> load_model(const std::filesystem::path& path, const Settings& settings) {
+Model read_model(const std::filesystem::path& path) {
   constexpr size_t kMaxBytes = size_t{64} << 20;
+  return model_from_json(read_small_file(path, kMaxBytes), path.string());
+}
+
+std::shared_ptr<const Model> load_model(const std::filesystem::path& path, Settings& settings) {
   if (path.empty()) return std::make_shared<Model>(Model::built_in(settings.similarity_only));
-  auto model = std::make_shared<Model>(model_from_json(read_small_file(path, kMaxBytes), path.string()));
+  auto model = std::make_shared<Model>(read_model(path));
+  settings.encoder.centre_on(model->text_means);
   constexpr std::string_view kAdvice = "Use the configuration that it was calibrated with, or calibrate again";
   if (model->encoder != settings.encoder.fingerprint()) {
     throw InputError(

@@ -18,7 +18,11 @@ std::string model_to_json(const Model& model);
 // Throws InputError, naming `file`.
 Model model_from_json(std::string_view text, const std::string& file);
 
-// The built-in model for an empty path. Refuses a model that was calibrated under other settings.
-std::shared_ptr<const Model> load_model(const std::filesystem::path& path, const Settings& settings);
+// Throws InputError.
+Model read_model(const std::filesystem::path& path);
+
+// The built-in model for an empty path. Centres the settings' text columns on the model's means, and refuses a model
+// that was calibrated under other settings.
+std::shared_ptr<const Model> load_model(const std::filesystem::path& path, Settings& settings);
 
 }  // namespace precedent

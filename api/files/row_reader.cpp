@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "api/fields/names.hpp"
 #include "api/fields/values.hpp"
 #include "engine/base/errors.hpp"
@@ -27,7 +28,7 @@ bool is_rounded_by_spreadsheet(std::string_view text) {
 Wanted Wanted::by(const Config& config) {
   Wanted wanted;
   const auto want = [&](const std::string& name, bool numeric) {
-    if (is_charge_field(name) || name == "score") return;
+    if (is_charge_field(name)) return;
     auto found = std::ranges::find(wanted.attributes, name, [](const auto& pair) { return pair.first; });
     if (found == wanted.attributes.end()) found = wanted.attributes.emplace(found, name, Type::kText);
     if (numeric) found->second = Type::kNumber;
@@ -35,11 +36,12 @@ Wanted Wanted::by(const Config& config) {
   for (const ColumnSpec& column : config.settings.encoder.columns) {
     const bool numeric = column.kind == Kind::kMagnitude || column.kind == Kind::kCycle ||
                          (column.kind == Kind::kOrdinal && column.values.empty());
-    if (column.name == "score") wanted.attributes.emplace_back(column.name, numeric ? Type::kNumber : Type::kText);
-    want(column.name, numeric);
+    for (const std::string& source : column.sources()) want(source, numeric);
   }
   for (const Rule& rule : config.policy.rules) {
-    for (const Condition& test : rule.conditions) want(test.column.name(), test.at_least || test.below);
+    for (const Condition& test : rule.conditions) {
+      if (test.column.name() != "score") want(test.column.name(), test.at_least || test.below);
+    }
   }
   return wanted;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <functional>
 
+#include <fmt/format.h>
 #include "api/fields/names.hpp"
 #include "engine/base/errors.hpp"
 
@@ -64,8 +65,9 @@ void Survey::merge(const Survey& other) {
 }
 
 void Survey::refuse(const std::string& file, const std::string& column, std::string_view question) const {
-  throw InputError(fmt::format("{}:{}: column \"{}\": nothing in the file shows whether \"{}\" {}", file,
-                               doubtful_line_, printable(column), printable(doubtful_), question));
+  const std::string place = doubtful_line_ > 0 ? fmt::format("{}:{}", file, doubtful_line_) : file;
+  throw InputError(fmt::format("{}: column \"{}\": nothing in the file shows whether \"{}\" {}", place,
+                               printable(column), printable(doubtful_), question));
 }
 
 DecimalMark Survey::mark(DecimalMark configured, const Survey& elsewhere, const std::string& file,

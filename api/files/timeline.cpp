@@ -28,7 +28,8 @@ class CardHasher {
 
 }  // namespace
 
-Timeline::Timeline(FileSet& files, const Plan& plan, BadRows& bad) : label_delay_ms_(plan.label_delay_ms) {
+Timeline::Timeline(FileSet& files, const Plan& plan, BadRows& bad)
+    : label_delay_ms_(plan.label_delay_ms), embedding_(plan.embedding) {
   const Encoder encoder(plan.encoder);
   CardHasher hash(plan.hashing_key);
   IdResolver ids;
@@ -72,7 +73,8 @@ Timeline::Cursor::Cursor(const Timeline& timeline, int64_t until_ms)
     : rows_(timeline.rows_),
       patches_(timeline.patches_),
       until_ms_(until_ms),
-      label_delay_ms_(timeline.label_delay_ms_) {}
+      label_delay_ms_(timeline.label_delay_ms_),
+      embedding_(timeline.embedding_) {}
 
 bool Timeline::Cursor::next(Event& event, std::vector<std::string>& kept) {
   Record& record = event.record;
@@ -113,6 +115,7 @@ bool Timeline::Cursor::next(Batch& batch) {
   size_t count = 0;
   while (count < batch.events.size() && next(batch.events[count], batch.kept[count])) ++count;
   batch.events.resize(count);
+  if (embedding_ != nullptr) embedding_->attach(batch.events, Patience::kRetry);
   return count > 0;
 }
 

@@ -7,6 +7,7 @@
 
 #include "api/files/file_set.hpp"
 #include "api/files/id_resolver.hpp"
+#include "api/text/embedding_stage.hpp"
 #include "engine/calibrate/history.hpp"
 
 namespace precedent {
@@ -21,6 +22,7 @@ class Timeline final : public History {
     int64_t label_delay_ms = 0;
     std::optional<int64_t> now_ms{};      // Set to refuse times that are ahead of the clock.
     const KnownCharges* known = nullptr;  // Set to check ids against a store.
+    EmbeddingStage* embedding = nullptr;  // It must outlive the timeline.
   };
 
   // Throws InputError for bad rows, unless `bad` sets them aside.
@@ -52,12 +54,14 @@ class Timeline final : public History {
     Sorter::Cursor patches_;
     int64_t until_ms_;
     int64_t label_delay_ms_;
+    EmbeddingStage* embedding_;
   };
 
  private:
   Sorter rows_;
   Sorter patches_;
   int64_t label_delay_ms_;
+  EmbeddingStage* embedding_;
   size_t size_ = 0;
   int64_t first_ms_ = kDistantFutureMs;
   int64_t last_ms_ = kDistantPastMs;

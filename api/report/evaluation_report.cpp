@@ -6,6 +6,7 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include <fmt/format.h>
 #include "api/fields/names.hpp"
 #include "api/report/evaluation_figures.hpp"
 #include "api/report/html.hpp"
@@ -140,7 +141,7 @@ std::string as_text(const Json& figures) {
 
 }  // namespace
 
-EvaluationReport report_on(const Evaluation& evaluation) {
+Report report_on(const Evaluation& evaluation) {
   const Json figures = figures_of(evaluation);
   return {figures.dump(2) + "\n", as_text(figures), as_html(figures)};
 }

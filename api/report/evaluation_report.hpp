@@ -7,12 +7,12 @@
 namespace precedent {
 
 // The same figures three ways.
-struct EvaluationReport {
+struct Report {
   std::string json;
   std::string text;
   std::string html;
 };
 
-EvaluationReport report_on(const Evaluation& evaluation);
+Report report_on(const Evaluation& evaluation);
 
 }  // namespace precedent

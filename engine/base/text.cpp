@@ -8,6 +8,7 @@
 #include <charconv>
 #include <cmath>
 
+#include <fmt/format.h>
 #include "engine/base/hash.hpp"
 #include "engine/base/units.hpp"
 
@@ -41,6 +42,16 @@ std::string folded(std::string_view text) {
   if (fold_ascii(text, result.data())) return result;
   result.clear();
   return icu::UnicodeString::fromUTF8({text.data(), static_cast<int32_t>(text.size())}).foldCase().toUTF8String(result);
+}
+
+std::string name_key(std::string_view name) {
+  std::string text = folded(name);
+  for (size_t at = 0; (at = text.find("\u00a0", at)) != std::string::npos;) text.replace(at, 2, " ");
+  std::string key;
+  for (const std::string_view word : split(text, " _-\t\r\n")) {
+    if (!word.empty()) key.append(key.empty() ? "" : "_").append(word);
+  }
+  return key;
 }
 
 uint64_t tag_of(std::string_view text) {

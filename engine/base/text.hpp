@@ -13,6 +13,9 @@ std::string_view trim(std::string_view text);
 // Trimmed and case-folded: the form in which names and values are compared.
 std::string folded(std::string_view text);
 
+// The form in which column names are matched: "Merchant Name", "merchant-name" and "MERCHANT_NAME" are one name.
+std::string name_key(std::string_view name);
+
 // A hash of the folded text. Zero for empty text, and for nothing else.
 uint64_t tag_of(std::string_view text);
 

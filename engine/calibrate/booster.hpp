@@ -18,6 +18,7 @@ struct Matrix {
 
   size_t rows() const { return columns == 0 ? 0 : cells.size() / columns; }
   std::span<const float> row(size_t index) const { return std::span(cells).subspan(index * columns, columns); }
+  std::span<float> row(size_t index) { return std::span(cells).subspan(index * columns, columns); }
   void add_row(std::span<const float> values) { cells.insert(cells.end(), values.begin(), values.end()); }
 };
 

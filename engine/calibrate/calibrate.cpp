@@ -6,6 +6,8 @@
 
 #include "engine/base/errors.hpp"
 
+#include "engine/encode/encoder.hpp"
+
 namespace precedent {
 namespace {
 
@@ -48,6 +50,9 @@ class Calibrator {
     model_ = Model::built_in(settings_.similarity_only);
     model_.encoder = settings_.encoder.fingerprint();
     model_.settings = settings_.fingerprint();
+    for (const ColumnSpec& column : settings_.encoder.columns) {
+      if (!column.mean.empty()) model_.text_means[column.name] = column.mean;
+    }
     survey();
     // What a charge carries forward depends on the curves, so the scale is fitted on a second pass that uses them.
     if (!settings_.similarity_only) {
@@ -190,6 +195,27 @@ double Spread::share_above(double score) const {
   if (scores.empty()) return 0;
   const auto above = std::ranges::upper_bound(scores, static_cast<float>(score));
   return static_cast<double>(scores.end() - above) / static_cast<double>(scores.size());
+}
+
+std::map<std::string, std::vector<float>> text_means(const History& history, const EncoderSpec& spec,
+                                                     int64_t until_ms) {
+  std::map<std::string, std::vector<float>> means;
+  Encoder encoder(spec);
+  for (size_t column = 0; column < spec.columns.size(); ++column) {
+    if (!spec.columns[column].centre) continue;
+    std::vector<double> sum(spec.columns[column].size);
+    double count = 0;
+    history.each_batch(until_ms, [&](std::span<Event> events) {
+      for (const Event& event : events) {
+        const std::span<const float> embedding = encoder.embedding_of(column, event.record.charge);
+        std::ranges::transform(embedding, sum, sum.begin(), std::plus<>());
+        count += embedding.empty() ? 0 : 1;
+      }
+    });
+    for (size_t i = 0; count > 0 && i < sum.size(); ++i)
+      means[spec.columns[column].name].push_back(static_cast<float>(sum[i] / count));
+  }
+  return means;
 }
 
 Calibration calibrate(const Backtest& backtest, const Settings& settings, const CalibrationPlan& plan) {

@@ -55,6 +55,9 @@ struct Calibration {
   std::optional<Trees> rival;
 };
 
+// The mean embedding of each text column that is centred, over the charges before `until_ms`.
+std::map<std::string, std::vector<float>> text_means(const History& history, const EncoderSpec& spec, int64_t until_ms);
+
 // Throws InputError if the period has no genuine charges.
 Calibration calibrate(const Backtest& backtest, const Settings& settings, const CalibrationPlan& plan);
 

@@ -64,6 +64,14 @@ struct Place {
 
 double kilometres_between(Place from, Place to);
 
+// What an outside embedder made of a charge's text, projected, by the encoder's column. The way in attaches it, because
+// the engine opens no socket. It is not stored, and is no part of what makes two charges the same.
+struct Embeddings {
+  std::vector<std::vector<float>> by_column;
+
+  bool operator==(const Embeddings& /*other*/) const { return true; }
+};
+
 // One row. Empty text is a missing value.
 struct Charge {
   std::string id;
@@ -81,6 +89,7 @@ struct Charge {
   std::optional<bool> online;
   std::vector<std::pair<std::string, std::string>> attributes;  // Sorted by name; names are folded.
 
+  Embeddings embeddings;
   // Only a row of a plain table, which is encoded and never scored, can be without these.
   bool has_time = true;
   bool has_amount = true;

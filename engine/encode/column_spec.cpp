@@ -4,6 +4,7 @@
 
 #include "engine/base/hash.hpp"
 #include "engine/base/text.hpp"
+#include "engine/encode/template.hpp"
 
 namespace precedent {
 
@@ -32,7 +33,19 @@ std::string ColumnSpec::description() const {
   if (kind == Kind::kOrdinal) text += fmt::format(" {} {}", min, max);
   if (kind == Kind::kCycle) text += fmt::format(" {}", period);
   if (kind == Kind::kSet) text += separators;
+  if (kind == Kind::kText) text += fmt::format("\x1f{}\x1f{}\x1f{}", wording, embedder, fmt::join(mean, " "));
   return text;
+}
+
+std::vector<std::string> ColumnSpec::sources() const {
+  return wording.empty() ? std::vector{name} : Template(wording).columns();
+}
+
+void EncoderSpec::centre_on(const std::map<std::string, std::vector<float>>& means) {
+  for (ColumnSpec& column : columns) {
+    const auto mean = means.find(column.name);
+    if (column.centre && mean != means.end() && mean->second.size() == column.size) column.mean = mean->second;
+  }
 }
 
 size_t EncoderSpec::width() const {

@@ -3,23 +3,24 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace precedent {
 
-enum class Kind : uint8_t { kIdentity, kCategory, kMagnitude, kOrdinal, kBoolean, kCycle, kSet };
+enum class Kind : uint8_t { kIdentity, kCategory, kMagnitude, kOrdinal, kBoolean, kCycle, kSet, kText };
 
-inline constexpr std::array<std::string_view, 7> kKindNames{"identity", "category", "magnitude", "ordinal",
-                                                            "boolean",  "cycle",    "set"};
+inline constexpr std::array<std::string_view, 8> kKindNames{"identity", "category", "magnitude", "ordinal",
+                                                            "boolean",  "cycle",    "set",       "text"};
 
 // How one column becomes a block of the vector. Each kind reads only its own members.
 struct ColumnSpec {
   std::string name;
   Kind kind = Kind::kIdentity;
   double weight = 1;
-  size_t size = 16;                   // identity, set, smooth magnitude
+  size_t size = 16;                   // identity, set, text, smooth magnitude
   std::vector<std::string> values{};  // category: the vocabulary; ordinal: the levels, lowest first
   std::vector<double> edges{};        // magnitude: bucket edges, or none for smooth
   double bandwidth = 1;               // smooth magnitude: the distance in ln(value) at which cosine is 0.6
@@ -29,8 +30,14 @@ struct ColumnSpec {
   double period = 0;               // cycle: in seconds for the time, else in the column's own unit
   std::string separators = ",;|";  // set
 
-  size_t width() const;
+  std::string wording{};      // text: a template over other columns, or empty for the column itself
+  std::string embedder{};     // text: an outside embedder's model, or empty for the built-in one
+  bool centre = false;        // text
+  std::vector<float> mean{};  // text: what it is centred on, once a model has supplied that
 
+  size_t width() const;
+  // The columns that it reads.
+  std::vector<std::string> sources() const;
   // Everything that shapes the block, as text to fingerprint.
   std::string description() const;
 };
@@ -43,6 +50,8 @@ struct EncoderSpec {
 
   size_t width() const;
 
+  // Gives the text columns that are centred their means, by name.
+  void centre_on(const std::map<std::string, std::vector<float>>& means);
   // Equal for encoders whose vectors can be compared. Padding changes no cosine, so the dimension is left out.
   std::string fingerprint() const;
 

@@ -6,6 +6,7 @@
 
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
+#include "engine/encode/embedding.hpp"
 
 namespace precedent {
 namespace {
@@ -30,10 +31,13 @@ Encoder::Encoder(const EncoderSpec& spec) : vector_(spec.width()) {
   for (const ColumnSpec& column : spec.columns) {
     blocks_.push_back({column, Column(column.name), SmoothScale(column.size, column.bandwidth, column.unit)});
     for (size_t i = 0; i < column.values.size(); ++i) blocks_.back().positions.emplace(tag_of(column.values[i]), i);
+    if (column.wording.empty()) continue;
+    for (const std::string& source : blocks_.back().wording.emplace(column.wording).columns())
+      blocks_.back().sources.emplace_back(source);
   }
 }
 
-std::span<const float> Encoder::identity(Block& block, std::string_view value) {
+std::span<const float> Encoder::vector_of(Block& block, std::string_view value) {
   const size_t size = block.spec.size;
   if (block.cached_tags.empty()) {
     block.cached_tags.resize(std::min(kCachedIdentities, kCachedIdentities * 32 / size));
@@ -42,11 +46,41 @@ std::span<const float> Encoder::identity(Block& block, std::string_view value) {
   const uint64_t tag = tag_of(value);
   const size_t line = (tag >> 32) * block.cached_tags.size() >> 32;
   const std::span<float> vector = std::span(block.cached_vectors).subspan(line * size, size);
-  if (block.cached_tags[line] != tag) {
+  if (std::exchange(block.cached_tags[line], tag) == tag) return vector;
+  if (block.spec.kind == Kind::kText) {
+    std::array<float, kHashedDimension> embedding;
+    hashed_embedding(value, embedding);
+    project(embedding, vector);
+  } else {
     identity_vector(block.column.name(), folded(value), vector);
-    block.cached_tags[line] = tag;
   }
   return vector;
+}
+
+std::string Encoder::text_of(size_t column, const Charge& charge) const {
+  const Block& block = blocks_[column];
+  std::string spare;
+  if (!block.wording) return std::string(trim(block.column.text(charge, spare)));
+  return block.wording->render([&](size_t source) { return block.sources[source].text(charge, spare); });
+}
+
+std::span<const float> Encoder::embedding_of(size_t column, const Charge& charge) {
+  Block& block = blocks_[column];
+  const std::string text = text_of(column, charge);
+  if (text.empty()) return {};
+  if (block.spec.embedder.empty()) return vector_of(block, text);
+  const std::vector<std::vector<float>>& attached = charge.embeddings.by_column;
+  if (column < attached.size() && attached[column].size() == block.spec.size) return attached[column];
+  unembedded_ = block.column.name();
+  return {};
+}
+
+// A language model puts all texts in one narrow cone. Until its middle is taken away, every text is like every other.
+void Encoder::fill_text(size_t column, const Charge& charge, std::span<float> out) {
+  const std::span<const float> embedding = embedding_of(column, charge);
+  const std::vector<float>& mean = blocks_[column].spec.mean;
+  for (size_t i = 0; i < embedding.size(); ++i) out[i] = embedding[i] - (mean.empty() ? 0 : mean[i]);
+  if (!embedding.empty()) normalise(out);
 }
 
 // An ordinal's place in [0, 1].
@@ -71,7 +105,7 @@ void Encoder::fill(Block& block, const Charge& charge, std::span<float> out) {
   switch (spec.kind) {
     case Kind::kIdentity:
       if (const std::string_view value = trim(block.column.text(charge, spare)); !value.empty()) {
-        std::ranges::copy(identity(block, value), out.begin());
+        std::ranges::copy(vector_of(block, value), out.begin());
       }
       break;
     case Kind::kCategory:
@@ -103,6 +137,8 @@ void Encoder::fill(Block& block, const Charge& charge, std::span<float> out) {
         out[1] = static_cast<float>(std::cos(2 * std::numbers::pi * *turns));
       }
       break;
+    case Kind::kText:
+      break;
     case Kind::kSet: {
       // Sorted, so that neither order nor repeats change the sum.
       std::vector<std::string> members;
@@ -112,7 +148,7 @@ void Encoder::fill(Block& block, const Charge& charge, std::span<float> out) {
       std::ranges::sort(members);
       members.erase(std::unique(members.begin(), members.end()), members.end());
       for (const std::string& member : members) {
-        std::ranges::transform(identity(block, member), out, out.begin(), std::plus<>());
+        std::ranges::transform(vector_of(block, member), out, out.begin(), std::plus<>());
       }
       normalise(out);
       break;
@@ -123,9 +159,11 @@ void Encoder::fill(Block& block, const Charge& charge, std::span<float> out) {
 std::span<float> Encoder::blocks(const Charge& charge) {
   std::ranges::fill(vector_, 0.0F);
   std::span<float> rest = vector_;
+  unembedded_ = {};
   for (Block& block : blocks_) {
     const std::span<float> out = rest.first(block.spec.width());
     fill(block, charge, out);
+    if (block.spec.kind == Kind::kText) fill_text(static_cast<size_t>(&block - blocks_.data()), charge, out);
     const auto weight = static_cast<float>(block.spec.weight);
     for (float& component : out) component *= weight;
     rest = rest.subspan(out.size());

@@ -10,6 +10,7 @@
 #include "engine/charge/column.hpp"
 #include "engine/encode/blocks.hpp"
 #include "engine/encode/column_spec.hpp"
+#include "engine/encode/template.hpp"
 
 namespace precedent {
 
@@ -30,22 +31,33 @@ class Encoder {
   // Throws what `encode` would, for much less work.
   void check(const Charge& charge) const;
 
+  // The text that a text column embeds. Empty if the row has none.
+  std::string text_of(size_t column, const Charge& charge) const;
+  // That text's embedding, projected and not yet centred. Empty if there is none. Valid until the next call.
+  std::span<const float> embedding_of(size_t column, const Charge& charge);
+  // The name of a column whose text the last encoded row had no embedding for. Empty if there was none.
+  std::string_view unembedded() const { return unembedded_; }
+
  private:
   struct Block {
     ColumnSpec spec;
     Column column;
     SmoothScale smooth;
+    std::optional<Template> wording{};
+    std::vector<Column> sources{};
     std::unordered_map<uint64_t, size_t> positions{};  // Of `spec.values`, by tag.
-    std::vector<uint64_t> cached_tags{};               // A direct-mapped cache of identity vectors.
+    std::vector<uint64_t> cached_tags{};               // A direct-mapped cache of identities or embeddings.
     std::vector<float> cached_vectors{};
   };
 
-  static std::span<const float> identity(Block& block, std::string_view value);
+  static std::span<const float> vector_of(Block& block, std::string_view value);
+  void fill_text(size_t column, const Charge& charge, std::span<float> out);
   static std::optional<double> rank(const Block& block, const Charge& charge);
   static void fill(Block& block, const Charge& charge, std::span<float> out);
 
   std::vector<Block> blocks_;
   std::vector<float> vector_;
+  std::string_view unembedded_;
 };
 
 }  // namespace precedent

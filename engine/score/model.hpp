@@ -48,6 +48,7 @@ struct Model {
   std::optional<int64_t> label_delay_ms;  // Set if it was calibrated on labels.
   bool similarity_only = false;
 
+  std::map<std::string, std::vector<float>> text_means;  // By column, for those that are centred.
   Population population;
   std::vector<Term> terms;
   Curve scale;  // From suspicion to surprise.

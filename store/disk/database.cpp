@@ -5,6 +5,7 @@
 #include <rocksdb/db.h>
 #include <rocksdb/env.h>
 #include <rocksdb/filter_policy.h>
+#include <rocksdb/snapshot.h>
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/table_properties_collectors.h>
 #include <rocksdb/utilities/write_batch_with_index.h>
@@ -12,6 +13,7 @@
 #include <algorithm>
 #include <set>
 
+#include <fmt/format.h>
 #include "engine/base/errors.hpp"
 #include "store/format/keys.hpp"
 
@@ -92,12 +94,18 @@ struct Database::State {
     return rocksdb::Status::Busy("its files kept changing");
   }
 
+  rocksdb::ReadOptions reading() {
+    rocksdb::ReadOptions options;
+    options.snapshot = moment ? moment->snapshot() : nullptr;
+    return options;
+  }
+
   template <class Start, class Step>
   void iterate(std::string_view prefix, Visitor visit, Start start, Step step) {
     const std::string end = keys::after(prefix);
     const rocksdb::Slice lower(prefix);
     const rocksdb::Slice upper(end);
-    rocksdb::ReadOptions bounds;
+    rocksdb::ReadOptions bounds = reading();
     bounds.iterate_lower_bound = &lower;
     bounds.iterate_upper_bound = end.empty() ? nullptr : &upper;
     std::unique_ptr<rocksdb::Iterator> cursor(db->NewIterator(bounds));
@@ -110,7 +118,8 @@ struct Database::State {
 
   fs::path folder;
   bool sync = true;
-  std::unique_ptr<rocksdb::DB> db;
+  std::shared_ptr<rocksdb::DB> db;
+  std::optional<rocksdb::ManagedSnapshot> moment;
   rocksdb::WriteBatchWithIndex staged{rocksdb::BytewiseComparator(), 0, true};
 };
 
@@ -132,11 +141,21 @@ Database::Database(const fs::path& folder, Mode mode, const DatabaseOptions& opt
   state_->db.reset(opened);
 }
 
+Database::Database(std::unique_ptr<State> state) : state_(std::move(state)) {}
+
 Database::~Database() = default;
+
+std::unique_ptr<Database> Database::view() const {
+  auto state = std::make_unique<State>();
+  state->folder = state_->folder;
+  state->db = state_->db;
+  state->moment.emplace(state->db.get());
+  return std::unique_ptr<Database>(new Database(std::move(state)));
+}
 
 std::optional<std::string> Database::get(std::string_view key) const {
   std::string value;
-  const rocksdb::Status status = state_->staged.GetFromBatchAndDB(state_->db.get(), {}, key, &value);
+  const rocksdb::Status status = state_->staged.GetFromBatchAndDB(state_->db.get(), state_->reading(), key, &value);
   if (status.IsNotFound()) return std::nullopt;
   state_->check(status);
   return value;
@@ -175,6 +194,7 @@ void Database::commit() {
 void Database::flush() { state_->check(state_->db->Flush({})); }
 
 void Database::purge(std::string_view prefix) {
+  state_->moment.reset();
   const std::string end = keys::after(prefix);
   const rocksdb::Slice lower(prefix);
   const rocksdb::Slice upper(end);

@@ -23,7 +23,7 @@ struct DatabaseOptions {
 };
 
 // Ordered keys and values in RocksDB. Changes are staged, seen by later reads, and written together by `commit`.
-// One thread at a time calls it, but for `purge`. Every failure is a StoreError.
+// One thread at a time calls it; others take a `view`. Every failure is a StoreError.
 class Database {
  public:
   enum class Mode : uint8_t {
@@ -40,6 +40,9 @@ class Database {
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
 
+  // What has been committed so far, for another thread to read. Any thread may ask. It keeps the database open.
+  std::unique_ptr<Database> view() const;
+
   std::optional<std::string> get(std::string_view key) const;
 
   // Visits the keys that start with `prefix`: upwards from `from`, or downwards from below `before`.
@@ -55,6 +58,7 @@ class Database {
   void flush();
 
   // Rewrites the files that hold this prefix, so that its deleted values are gone from the disk. Call `flush` first.
+  // A view may do both, and gives up its moment to do so.
   void purge(std::string_view prefix);
 
   void verify_checksums() const;
@@ -62,6 +66,7 @@ class Database {
 
  private:
   struct State;
+  explicit Database(std::unique_ptr<State> state);
   std::unique_ptr<State> state_;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "engine/base/errors.hpp"
 #include "engine/base/hash.hpp"
 #include "store/disk/alert_queue.hpp"
 #include "store/format/record_codec.hpp"
@@ -43,10 +44,14 @@ Ledger::Finding Ledger::find(std::string_view id) const {
 
 std::optional<Record> Ledger::follow(keys::Stamp stamp, std::string_view timeline_value) const {
   if (is_tombstone(timeline_value)) return std::nullopt;
-  const auto card = Reader(timeline_value).fixed<CardKey>();
-  const std::optional<std::string> bytes = database_.get(keys::record(card, stamp.sequence));
-  if (!bytes) throw StoreError("the store is damaged: its timeline names a charge that is missing");
-  return codec::decode_record(*bytes, card, stamp.sequence);
+  std::optional<Record> record = of_card(Reader(timeline_value).fixed<CardKey>(), stamp.sequence);
+  if (!record) throw StoreError("the store is damaged: its timeline names a charge that is missing");
+  return record;
+}
+
+std::optional<Record> Ledger::of_card(const CardKey& owner, uint64_t sequence) const {
+  const std::optional<std::string> bytes = database_.get(keys::record(owner, sequence));
+  return bytes ? std::optional(codec::decode_record(*bytes, owner, sequence)) : std::nullopt;
 }
 
 std::optional<Record> Ledger::at(keys::Stamp stamp) const {
@@ -62,12 +67,12 @@ void Ledger::each_by_time(Visitor visit, keys::Stamp from) const {
   database_.scan(keys::kTimeline, step, keys::stamped(keys::kTimeline, from));
 }
 
-void Ledger::each_of_card(const CardKey& owner, Visitor visit) const {
-  database_.scan_back(keys::part(keys::space(owner), keys::Part::kRecord),
-                      [&](std::string_view key, std::string_view value) {
-                        Record record = codec::decode_record(value, owner, keys::number_in(key));
-                        return visit(record);
-                      });
+void Ledger::each_of_card(const CardKey& owner, Visitor visit, uint64_t before) const {
+  const auto step = [&](std::string_view key, std::string_view value) {
+    Record record = codec::decode_record(value, owner, keys::number_in(key));
+    return visit(record);
+  };
+  database_.scan_back(keys::part(keys::space(owner), keys::Part::kRecord), step, keys::record(owner, before));
 }
 
 void Ledger::add(const Record& record) {

@@ -29,9 +29,13 @@ class Ledger {
   // Absent once the charge is erased or has expired.
   std::optional<Record> at(keys::Stamp stamp) const;
 
+  // The same for a charge whose card is known, in one lookup.
+  std::optional<Record> of_card(const CardKey& owner, uint64_t sequence) const;
+
   // Visit in order until told to stop. The visitor must not change the database.
   void each_by_time(Visitor visit, keys::Stamp from = {kDistantPastMs, 0}) const;
-  void each_of_card(const CardKey& owner, Visitor visit) const;  // Latest first.
+  // Latest first, from below a sequence number.
+  void each_of_card(const CardKey& owner, Visitor visit, uint64_t before = UINT64_MAX) const;
 
   void add(const Record& record);
   void update(const Record& record);

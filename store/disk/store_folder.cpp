@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <map>
 
+#include <fmt/format.h>
 #include "engine/base/errors.hpp"
 #include "engine/base/hash.hpp"
 #include "engine/base/text.hpp"
@@ -27,6 +28,8 @@ std::string check_of(const std::string& key) {
                             "key check"))
       .substr(0, 16);
 }
+
+bool is_data_name(std::string_view name) { return name.starts_with("data-") && all_digits(name.substr(5)); }
 
 [[noreturn]] void refuse_key(const fs::path& store, const std::string& source) {
   throw InputError(
@@ -53,8 +56,7 @@ Marker Marker::read(const fs::path& store) {
                     store.string(), lines["format"], kStoreFormat));
   }
   Marker marker{lines["encoder"], lines["key-check"], lines["data"], lines["content"]};
-  const bool named_well =
-      marker.data.empty() || (marker.data.starts_with("data-") && all_digits(marker.data.substr(5)));
+  const bool named_well = marker.data.empty() || is_data_name(marker.data);
   if (!all_digits(lines["format"]) || marker.encoder.empty() || marker.key_check.empty() || !named_well ||
       !lines.contains("end")) {
     throw StoreError(fmt::format("{} is damaged", (store / kMarkerFile).string()));
@@ -136,6 +138,13 @@ void StoreFolder::lock() {
   if (!lock_) throw InputError(fmt::format("cannot open the store {}: {}", path_.string(), last_error()));
   if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
     throw InputError(fmt::format("the store {} is in use by another process", path_.string()));
+  }
+}
+
+void StoreFolder::remove_other_data() const {
+  for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
+    const std::string name = entry.path().filename().string();
+    if (is_data_name(name) && name != marker_.data) fs::remove_all(entry.path());
   }
 }
 

@@ -45,6 +45,8 @@ class StoreFolder {
   const std::filesystem::path& path() const { return path_; }
   const Marker& marker() const { return marker_; }
   void set_marker(const Marker& marker);
+  // Deletes the databases that the marker does not name: what a re-encoding left, finished or not.
+  void remove_other_data() const;
 
  private:
   void lock();

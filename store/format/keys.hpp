@@ -21,6 +21,7 @@ inline constexpr std::string_view kAudit = "a";
 inline constexpr std::string_view kCards = "c";
 inline constexpr std::string_view kDue = "d";
 inline constexpr std::string_view kErasures = "e";
+inline constexpr std::string_view kTallies = "h";
 inline constexpr std::string_view kIds = "i";
 inline constexpr std::string_view kMerchants = "m";
 inline constexpr std::string_view kProgress = "p";

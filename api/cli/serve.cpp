@@ -1,0 +1,35 @@
+#include <sys/resource.h>
+#include <csignal>
+#include <optional>
+
+#include <nlohmann/json.hpp>
+#include "api/cli/common.hpp"
+#include "api/http/log.hpp"
+#include "api/http/server.hpp"
+#include "api/processors/processor.hpp"
+#include "api/routes/router.hpp"
+
+namespace precedent {
+
+void run_serve(const Arguments& arguments) {
+  // Connections and RocksDB's files together pass the usual soft limit.
+  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    ::setrlimit(RLIMIT_NOFILE, &files);
+  }
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  const Config config = configure(arguments);
+  for (const std::optional<WebhookOptions>& webhook : {config.server.stripe, config.server.lithic}) {
+    if (webhook) webhook_secrets(*webhook);
+  }
+  Server server(arguments.listen, config.server);
+  {
+    Service service(config, {arguments.store, arguments.config, arguments.model, arguments.shadow}, server);
+    log_event(Level::kInfo, "listening", {{"url", server.url()}, {"model", service.rulebook().model->id}});
+    server.run([&](Request request, Reply reply) { route(service, std::move(request), std::move(reply)); },
+               [&] { service.reload("SIGHUP", [](const Response& /*logged*/) {}); });
+  }
+  log_event(Level::kInfo, "stopped", Json::object());
+}
+
+}  // namespace precedent

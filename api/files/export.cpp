@@ -1,0 +1,76 @@
+#include "api/files/export.hpp"
+
+#include <fmt/format.h>
+#include <set>
+#include <string>
+
+#include "api/fields/clock.hpp"
+#include "api/files/csv.hpp"
+#include "engine/base/hash.hpp"
+#include "store/disk/ledger.hpp"
+
+namespace precedent {
+namespace {
+
+constexpr std::string_view kFollowUpColumns =
+    "label,label_time,label_by,label_note,issuer_outcome,issuer_outcome_time,cleared_amount";
+constexpr size_t kColumnsOfCharge = 6 + kTextFields.size();  // After the id.
+
+void append_charge(std::string& out, const Charge& charge, const std::set<std::string>& attributes) {
+  append_csv_text(out, charge.id);
+  out += fmt::format(",k{},{},{}", to_hex(charge.card.bytes), to_iso(charge.time), charge.amount.text());
+  for (const auto& [name, member] : kTextFields) append_csv_text(out += ',', charge.*member);
+  out += charge.place ? fmt::format(",{:.6f},{:.6f},", charge.place->lat / Place::kPerDegree,
+                                    charge.place->lon / Place::kPerDegree)
+                      : ",,,";
+  if (charge.online) out += *charge.online ? "true" : "false";
+  out += ",,,,,,,";
+  for (const std::string& name : attributes) append_csv_text(out += ',', charge.attribute(name));
+  out += '\n';
+}
+
+void append_follow_up(std::string& out, const std::string& id, const FollowUp& follow_up, size_t attribute_count) {
+  append_csv_text(out, id);
+  out.append(kColumnsOfCharge, ',');
+  const std::string what_and_when = fmt::format(",{},{},", follow_up.name(), to_iso(follow_up.arrived_ms));
+  if (follow_up.is_label()) {
+    append_csv_text(out += what_and_when, follow_up.by);
+    append_csv_text(out += ',', follow_up.note);
+    out += ",,,";
+  } else {
+    out += ",,,," + what_and_when + (follow_up.amount ? follow_up.amount->text() : "");
+  }
+  out.append(attribute_count, ',') += '\n';
+}
+
+}  // namespace
+
+size_t export_history(Database& database, FunctionRef<void(std::string_view)> write) {
+  const Ledger ledger(database);
+  std::set<std::string> attributes;
+  ledger.each_by_time([&](const Record& record) {
+    for (const auto& [name, value] : record.charge.attributes) attributes.insert(name);
+    return true;
+  });
+  std::string out = "id,card,time,amount";
+  for (const auto& [name, member] : kTextFields) out.append(",").append(name);
+  out.append(",lat,lon,online,").append(kFollowUpColumns);
+  for (const std::string& name : attributes) append_csv_text(out += ',', name);
+  write(out + "\n");
+
+  size_t count = 0;
+  ledger.each_by_time([&](const Record& record) {
+    out.clear();
+    append_charge(out, record.charge, attributes);
+    for (const auto* follow_ups : {&record.follow_ups, &record.awaited}) {
+      for (const FollowUp& follow_up : *follow_ups)
+        append_follow_up(out, record.charge.id, follow_up, attributes.size());
+    }
+    write(out);
+    ++count;
+    return true;
+  });
+  return count;
+}
+
+}  // namespace precedent

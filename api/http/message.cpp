@@ -1,0 +1,94 @@
+#include "api/http/message.hpp"
+
+#include <algorithm>
+#include <boost/beast/http/status.hpp>
+#include <charconv>
+
+#include <nlohmann/json.hpp>
+#include "api/fields/names.hpp"
+#include "api/http/log.hpp"
+#include "engine/base/errors.hpp"
+#include "engine/base/text.hpp"
+
+namespace precedent {
+namespace {
+
+std::string unescaped(std::string_view text, bool in_query) {
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i) {
+    auto byte = static_cast<uint8_t>(in_query && text[i] == '+' ? ' ' : text[i]);
+    if (text[i] == '%') {
+      const std::string_view digits = text.substr(i + 1, 2);
+      if (digits.size() != 2 || std::from_chars(digits.begin(), digits.end(), byte, 16).ptr != digits.end()) {
+        throw Problem(400, "the URL has a bad percent escape");
+      }
+      i += 2;
+    }
+    plain += static_cast<char>(byte);
+  }
+  return plain;
+}
+
+}  // namespace
+
+std::string_view Request::header(std::string_view name) const {
+  const auto found = std::ranges::find(headers, name, &std::pair<std::string, std::string>::first);
+  return found == headers.end() ? std::string_view() : found->second;
+}
+
+Response json_response(const Json& body, int status) {
+  return {status, body.dump(-1, ' ', false, Json::error_handler_t::replace)};
+}
+
+Problem Problem::from_current_exception() {
+  try {
+    throw;
+  } catch (const Problem& problem) {
+    return problem;
+  } catch (const FieldError& error) {
+    const std::string field = printable(error.field(), 100);
+    return {422, field + ": " + error.cause(), field};
+  } catch (const InputError& error) {
+    return {400, error.what()};
+  } catch (const StoreError& error) {
+    log_event(Level::kError, "read_failed", {{"cause", error.what()}});
+    return {503, "the store cannot be read"};
+  } catch (const std::exception& error) {
+    log_event(Level::kError, "request_failed", {{"cause", printable(error.what(), 300)}});
+    return {500, "the service failed; its log has the cause"};
+  }
+}
+
+Json Problem::json() const {
+  const auto title = boost::beast::http::obsolete_reason(static_cast<boost::beast::http::status>(status_));
+  Json body{{"type", "about:blank"}, {"title", std::string(title)}, {"status", status_}, {"detail", what()}};
+  if (!field_.empty()) body["field"] = field_;
+  return body;
+}
+
+Response Problem::response() const {
+  Response response = json_response(json(), status_);
+  response.content_type = "application/problem+json";
+  if (status_ == 401) response.headers.emplace_back("WWW-Authenticate", "Bearer");
+  if (status_ == 503) response.headers.emplace_back("Retry-After", "1");
+  return response;
+}
+
+Target Target::parse(std::string_view target) {
+  if (!target.starts_with('/')) throw Problem(400, "the URL's path must start with /");
+  const size_t question = std::min(target.find('?'), target.size());
+  Target parsed;
+  for (const std::string_view segment : split(target.substr(1, question - 1), "/"))
+    parsed.path.push_back(unescaped(segment, false));
+  for (const std::string_view pair : split(target.substr(std::min(question + 1, target.size())), "&")) {
+    if (pair.empty()) continue;
+    const size_t equals = std::min(pair.find('='), pair.size());
+    const std::string value = unescaped(pair.substr(std::min(equals + 1, pair.size())), true);
+    if (!parsed.query.emplace(unescaped(pair.substr(0, equals), true), value).second) {
+      throw Problem(400, "the query gives a parameter twice");
+    }
+  }
+  return parsed;
+}
+
+}  // namespace precedent

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/config/config.hpp"
+#include "api/http/message.hpp"
+#include "engine/charge/charge.hpp"
+
+namespace precedent {
+
+// A processor's request to authorise a charge.
+struct Authorisation {
+  Charge charge;  // Its id is the processor's, which an incremental request shares with the first.
+  std::string card;
+  std::string request;       // What tells this request from the others with that id, and is the same in a retry.
+  int64_t requested_ms = 0;  // The time of an incremental request.
+};
+
+// One processor's real-time authorisation webhook.
+struct Processor {
+  std::string_view name;
+  // Throws Problem unless one of the secrets signed the request within `max_age_ms` of now.
+  void (*verify)(const Request& request, std::span<const std::string> secrets, int64_t now_ms, int64_t max_age_ms);
+  // Absent for an event that asks for no decision. Throws InputError.
+  std::optional<Authorisation> (*read)(const Request& request, const Json& body);
+  Response (*reply)(const Json& body, bool approved);
+};
+
+extern const Processor kStripe;
+extern const Processor kLithic;
+
+// The secrets that a webhook's variables hold. Throws InputError if none is set.
+std::vector<std::string> webhook_secrets(const WebhookOptions& options);
+
+// What the adapters share.
+
+// Throws Problem unless one of the offered signatures is one of the right ones, and the time, in Unix seconds, is
+// fresh.
+void check_signature(std::span<const std::string_view> offered, std::span<const std::string> right,
+                     std::string_view signed_at, int64_t now_ms, int64_t max_age_ms);
+// The value at a JSON pointer, as text. Empty if there is none.
+std::string text_at(const Json& body, const char* pointer);
+// The digits after a currency's decimal point in ISO 4217.
+int iso_minor_digits(std::string_view currency);
+// Sets a text field by name, in its standard spelling.
+void set_field(Charge& charge, std::string_view name, std::string_view text);
+
+}  // namespace precedent

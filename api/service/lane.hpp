@@ -1,0 +1,35 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace precedent {
+
+// Threads for slow jobs that must hold up neither the network nor the engine. Jobs must not throw.
+class Lane {
+ public:
+  Lane(size_t threads, size_t max_waiting);
+  // Finishes the jobs that have started, and drops the rest.
+  ~Lane();
+  Lane(const Lane&) = delete;
+  Lane& operator=(const Lane&) = delete;
+
+  // False if too many are waiting.
+  [[nodiscard]] bool offer(std::function<void()> job);
+
+ private:
+  void work();
+
+  size_t max_waiting_;
+  std::mutex mutex_;
+  std::condition_variable wake_;
+  std::deque<std::function<void()>> jobs_;
+  bool stopping_ = false;
+  std::vector<std::thread> threads_;
+};
+
+}  // namespace precedent

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "api/fields/json.hpp"
+#include "api/service/writer.hpp"
+
+namespace precedent {
+
+// What the service has done since it started. Only the loop's thread uses it.
+class Metrics {
+ public:
+  Metrics();
+  ~Metrics();
+  Metrics(const Metrics&) = delete;
+  Metrics& operator=(const Metrics&) = delete;
+
+  // `route` is a pattern, never a path.
+  void count_request(std::string_view route, int status, double seconds);
+  void count_answer(const Answer& answer);
+  // A webhook was answered with its configured decision.
+  void count_fallback(std::string_view processor);
+  void count_reload(bool accepted);
+
+  std::string exposition(const StoreWriter::Figures& store, uint64_t disk_bytes, const Rulebook& rulebook);
+  // The last hour, a minute at a time, for the console.
+  Json recent() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace precedent

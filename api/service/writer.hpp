@@ -1,0 +1,91 @@
+#pragma once
+
+#include <algorithm>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "api/http/loop.hpp"
+#include "api/service/citations.hpp"
+#include "engine/engine.hpp"
+#include "store/disk_store.hpp"
+
+namespace precedent {
+
+// One request's share of a commit.
+struct Work {
+  std::vector<Event> events;
+  std::function<void(DiskStore&, Engine&)> task{};  // Runs after the events.
+  // Called on the loop, once the work is on the disk or has failed.
+  std::function<void(Work&)> done{};
+
+  bool stored = false;
+  std::vector<Cited> cited{};  // For each event.
+
+  size_t weight() const { return std::max<size_t>(events.size(), 1); }
+};
+
+// The one thread that runs the engine and writes the store. All the work that has queued up while it was busy shares
+// one commit, and so one sync. After any failure it drops the store, so that memory cannot be ahead of the disk, and
+// opens it again as soon as it can be written. Any thread may call it.
+class StoreWriter {
+ public:
+  struct Setup {
+    Settings settings;
+    Rulebook rulebook;
+    StoreOptions store;
+    DatabaseOptions database{};
+    size_t max_queue = 0;  // In events.
+  };
+
+  struct Figures {
+    CacheFigures cache;
+    size_t queued = 0;
+    uint64_t commits = 0;
+    uint64_t failures = 0;
+    uint64_t charges = 0;  // Ever learned.
+    bool ready = false;
+  };
+
+  // Throws if the store cannot be opened now.
+  StoreWriter(StoreFolder& folder, Setup setup, Loop& loop);
+  // Finishes what is queued.
+  ~StoreWriter();
+  StoreWriter(const StoreWriter&) = delete;
+  StoreWriter& operator=(const StoreWriter&) = delete;
+
+  // False, at once, if the queue is full or the store is down. The work is then left as it was.
+  [[nodiscard]] bool offer(Work& work);
+  // What is on the disk. Throws StoreError while the store is down.
+  std::unique_ptr<Database> view() const;
+  Figures figures() const;
+
+ private:
+  void run();
+  void open();
+  void close(const std::string& cause);
+  void commit(std::vector<Work>& batch);
+  void apply(std::span<Work> works);
+
+  StoreFolder& folder_;
+  Setup setup_;
+  Loop& loop_;
+  std::vector<Event> events_;
+  std::unique_ptr<DiskStore> store_;  // It stays while `figures_.ready` is set.
+  std::unique_ptr<Engine> engine_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable wake_;
+  std::vector<Work> queue_;
+  Figures figures_;
+  bool stopping_ = false;
+  std::thread thread_;
+};
+
+}  // namespace precedent

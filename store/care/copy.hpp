@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "engine/base/hash.hpp"
+#include "store/disk/database.hpp"
+#include "store/disk/store_folder.hpp"
+
+namespace precedent {
+
+// A store or backup as it stands at one moment, even while it is being served.
+struct StoreReading {
+  explicit StoreReading(const std::filesystem::path& path);
+
+  Marker marker;
+  std::unique_ptr<Database> database;
+};
+
+// A checksum of keys and values, in order.
+class ContentChecksum {
+ public:
+  void add(std::string_view key, std::string_view value) {
+    sum_ = quick_hash(value, quick_hash(key, sum_ + key.size()));
+  }
+  std::string text() const { return std::to_string(sum_); }
+
+ private:
+  uint64_t sum_ = 0;
+};
+
+// Fills a new database in bounded memory. Nothing is promised to be on the disk until `finish`.
+class DatabaseBuilder {
+ public:
+  explicit DatabaseBuilder(const std::filesystem::path& folder)
+      : database_(folder, Database::Mode::kCreate, {.sync = false}) {}
+
+  void put(std::string_view key, std::string_view value);
+  void finish();
+
+ private:
+  Database database_;
+};
+
+}  // namespace precedent

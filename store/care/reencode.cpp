@@ -1,0 +1,66 @@
+#include "store/care/reencode.hpp"
+
+#include <fmt/format.h>
+#include <optional>
+#include <string_view>
+
+#include "store/care/copy.hpp"
+#include "store/disk/ledger.hpp"
+#include "store/format/bytes.hpp"
+#include "store/format/memory_codec.hpp"
+
+namespace precedent {
+namespace {
+
+// The part of a memory that a key is, if it is one.
+std::optional<keys::Part> part_in(std::string_view key) {
+  if (!key.starts_with(keys::kCards) && !key.starts_with(keys::kShared)) return std::nullopt;
+  const size_t at = key.starts_with(keys::kCards) ? keys::space({}).size() : keys::kCohort.size();
+  return at < key.size() ? std::optional(static_cast<keys::Part>(key[at])) : std::nullopt;
+}
+
+size_t convert(Database& from, DatabaseBuilder& to, FunctionRef<void(Charge&, std::vector<int16_t>&)> encode) {
+  const Ledger ledger(from);
+  std::string no_graph;
+  Writer(no_graph).count(0);
+  std::vector<int16_t> vector;
+  size_t count = 0;
+  from.scan("", [&](std::string_view key, std::string_view value) {
+    const std::optional<keys::Part> part = part_in(key);
+    if (part == keys::Part::kEntry) {
+      const Entry entry = codec::decode_entry(value, keys::number_in(key), vector);
+      // An entry whose record has expired is already hidden from every score.
+      if (std::optional<Record> record = ledger.at({entry.time_ms, entry.sequence})) {
+        encode(record->charge, vector);
+        to.put(key, codec::encode_entry(entry, vector));
+        ++count;
+      }
+    } else if (part != keys::Part::kGraph) {
+      to.put(key, part == keys::Part::kHead ? no_graph : value);
+    }
+    return true;
+  });
+  to.finish();
+  return count;
+}
+
+}  // namespace
+
+size_t reencode(StoreFolder& folder, const std::string& encoder,
+                FunctionRef<void(Charge&, std::vector<int16_t>&)> encode) {
+  folder.remove_other_data();
+  Marker marker = folder.marker();
+  marker.encoder = encoder;
+  size_t count = 0;
+  if (!marker.data.empty()) {
+    marker.data = fmt::format("data-{}", std::stoull(marker.data.substr(marker.data.find('-') + 1)) + 1);
+    const StoreReading old(folder.path());
+    DatabaseBuilder fresh(folder.path() / marker.data);
+    count = convert(*old.database, fresh, encode);
+  }
+  folder.set_marker(marker);
+  folder.remove_other_data();
+  return count;
+}
+
+}  // namespace precedent

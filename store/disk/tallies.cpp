@@ -1,0 +1,78 @@
+#include "store/disk/tallies.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "store/format/bytes.hpp"
+#include "store/format/keys.hpp"
+
+namespace precedent {
+namespace {
+
+std::string tally_key(int64_t day) { return keys::stamped(keys::kTallies, {day, 0}); }
+
+}  // namespace
+
+std::string Tally::encode() const {
+  std::string bytes;
+  Writer out(bytes);
+  for (const auto* counts : {&charges, &frauds, &genuine}) {
+    for (const uint64_t count : *counts) out.count(count);
+  }
+  for (const uint64_t count : decisions) out.count(count);
+  return bytes;
+}
+
+Tally Tally::decode(std::string_view bytes) {
+  Tally tally;
+  Reader in(bytes);
+  for (auto* counts : {&tally.charges, &tally.frauds, &tally.genuine}) {
+    for (uint64_t& count : *counts) count = in.count();
+  }
+  for (uint64_t& count : tally.decisions) count = in.count();
+  in.expect_end();
+  return tally;
+}
+
+void each_tally(const Database& database, size_t days, FunctionRef<void(int64_t, const Tally&)> visit) {
+  database.scan_back(keys::kTallies, [&](std::string_view key, std::string_view value) {
+    visit(keys::stamp_in(key).time_ms, Tally::decode(value));
+    return --days > 0;
+  });
+}
+
+void Tallies::count(const Database& database, const Record& record, int change) {
+  const auto [at, is_new] = changed_.try_emplace(floor_div(record.charge.time.unix_ms, kDayMs));
+  Tally& tally = at->second;
+  if (is_new) {
+    if (const std::optional<std::string> bytes = database.get(tally_key(at->first))) tally = Tally::decode(*bytes);
+  }
+  // A day's tally can expire a little before its last records do.
+  const auto add = [&](uint64_t& count) { count += change < 0 && count == 0 ? 0 : static_cast<uint64_t>(change); };
+  const auto bin = static_cast<size_t>(std::min<double>(record.answer.score, Tally::kBins - 1));
+  const Label label = record.standing().label;
+  add(tally.charges[bin]);
+  add(tally.decisions[static_cast<size_t>(record.answer.decision)]);
+  if (label != Label::kUnknown) add((label == Label::kFraud ? tally.frauds : tally.genuine)[bin]);
+}
+
+void Tallies::expire(Database& database, int64_t horizon_ms) {
+  if (std::exchange(expired_before_ms_, horizon_ms) == horizon_ms) return;
+  save(database);
+  std::vector<std::string> old;
+  const auto collect = [&](std::string_view key, std::string_view /*value*/) {
+    old.emplace_back(key);
+    return true;
+  };
+  database.scan_back(keys::kTallies, collect, tally_key(floor_div(horizon_ms, kDayMs)));
+  for (const std::string& key : old) database.erase(key);
+}
+
+void Tallies::save(Database& database) {
+  for (const auto& [day, tally] : changed_) database.put(tally_key(day), tally.encode());
+  changed_.clear();
+}
+
+}  // namespace precedent
