@@ -3,6 +3,7 @@ project(precedent VERSION 0.1.0 LANGUAGES C CXX)
 
 option(PRECEDENT_TESTS "Build the tests" OFF)
 option(PRECEDENT_BENCH "Build the benchmarks" OFF)
+option(PRECEDENT_FUZZ "Build the libFuzzer targets, with Clang" OFF)
 option(PRECEDENT_WERROR "Treat warnings as errors" OFF)
 set(PRECEDENT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -32,6 +33,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   # GCC 12 reports these falsely inside std::string and std::optional.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 endif()
+add_compile_options(-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=)
 if(PRECEDENT_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -41,12 +43,18 @@ if(PRECEDENT_SANITIZE)
   add_link_options(-fsanitize=${PRECEDENT_SANITIZE})
 endif()
 
+if(PRECEDENT_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+endif()
+
 include(cmake/dependencies.cmake)
 
 # api -> store -> engine.
 add_subdirectory(engine)
 add_subdirectory(store)
 add_subdirectory(api)
+
+include(cmake/install.cmake)
 
 if(PRECEDENT_TESTS)
   enable_testing()

@@ -128,6 +128,7 @@ Entry Judge::judge(const Charge& charge, Vector vector, const Memories& memories
   describe_habits(past, model.population.mean_amount(entry), signals, facts);
   describe_precedents(past, precedents_, signals);
   describe_pace(past, signals, facts);
+  describe_burst(past, signals, facts);
   describe_travel(past, signals, facts);
   describe_carry(past, signals, facts);
   describe_totals(past, signals);
@@ -169,6 +170,7 @@ Entry Judge::judge(const Charge& charge, Vector vector, const Memories& memories
   entry.evidence = signals[Signal::kEvidence];
   entry.score = static_cast<float>(answer.score);
   entry.new_merchant = facts.new_merchant;
+  entry.habitual = signals.or_zero(Signal::kHabit) > 0.5F;
   entry.declined = answer.decision == Decision::kDecline;
   return entry;
 }

@@ -4,3 +4,5 @@ target_include_directories(precedent_store SYSTEM PRIVATE ${HNSWLIB_INCLUDE_DIR}
 target_link_libraries(precedent_store
   PUBLIC precedent_engine
   PRIVATE fmt::fmt hwy::hwy OpenSSL::Crypto PkgConfig::rocksdb)
+# Highway includes this file once for each instruction set, and hnswlib is configured by a macro.
+set_source_files_properties(index/kernels.cpp index/graph.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

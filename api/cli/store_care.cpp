@@ -25,7 +25,7 @@ void run_export(const Arguments& arguments) {
   Output out(arguments.out, Output::Readers::kOwner);
   const size_t count = export_history(*store.database, [&](std::string_view text) { out.write(text); });
   out.finish();
-  print_note(fmt::format("Exported {} charges.\n", with_commas(count)));
+  print_note(fmt::format("Exported {}.\n", counted(count, "charge")));
 }
 
 void run_backup(const Arguments& arguments) {
@@ -40,10 +40,10 @@ void run_backup(const Arguments& arguments) {
 void run_restore(const Arguments& arguments) {
   const Config config = configure(arguments);
   const size_t erased = restore(arguments.backup, arguments.store, arguments.erasures_from, config.store);
-  print_result(fmt::format(
-      "Restored {}, and repeated {} erasures. To use it, set PRECEDENT_HASH_KEY or put the original's key in {}.\n",
-      arguments.store, with_commas(erased),
-      (Secrets(arguments.store, config.secrets).folder() / "hashing.key").string()));
+  print_result(
+      fmt::format("Restored {}, and repeated {}. To use it, set PRECEDENT_HASH_KEY or put the original's key in {}.\n",
+                  arguments.store, counted(erased, "erasure"),
+                  (Secrets(arguments.store, config.secrets).folder() / "hashing.key").string()));
 }
 
 void run_verify(const Arguments& arguments) {
@@ -52,8 +52,8 @@ void run_verify(const Arguments& arguments) {
   if (!verdict.faults.empty())
     throw StoreError(
         fmt::format("{} is not sound. Restore a backup.\n  {}", arguments.store, fmt::join(verdict.faults, "\n  ")));
-  print_result(fmt::format("{} is sound: {} charges on {} cards.\n", arguments.store, with_commas(verdict.charges),
-                           with_commas(verdict.cards)));
+  print_result(fmt::format("{} is sound: {} on {}.\n", arguments.store, counted(verdict.charges, "charge"),
+                           counted(verdict.cards, "card")));
   if (verdict.damaged_graphs > 0) {
     print_result(fmt::format("{} graph snapshots are damaged. Each is rebuilt from its charges when it is next used.\n",
                              verdict.damaged_graphs));
@@ -101,8 +101,8 @@ void run_erase(const Arguments& arguments) {
     ++card_count;
   }
   purge_erasures(store);
-  print_result(fmt::format("Erased {} charges of {} cards, from the files too.\n", with_commas(charge_count),
-                           with_commas(card_count)));
+  print_result(fmt::format("Erased {} of {}, from the files too.\n", counted(charge_count, "charge"),
+                           counted(card_count, "card")));
 }
 
 }  // namespace precedent

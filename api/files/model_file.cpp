@@ -123,7 +123,8 @@ Model model_from(const Json& json) {
   for (const Json& term : json.at("terms")) {
     model.terms.push_back(
         {signal_from(term.at("signal")), static_cast<float>(bounded(term.at("weight"), 0, 100, "term")),
-         static_cast<float>(bounded(term.at("onset"), 0, 100, "term")), curve_from(term.at("curve"))});
+         static_cast<float>(bounded(term.at("onset"), 0, 100, "term")),
+         static_cast<float>(bounded(term.at("carried"), 0, 100, "term")), curve_from(term.at("curve"))});
   }
   for (const auto& [column, mean] : json.at("text_means").items())
     model.text_means[column] = list_from<float>(mean, -1e3, 1e3, "mean of a text");
@@ -140,6 +141,7 @@ std::string model_to_json(const Model& model) {
     terms.push_back({{"signal", info(term.signal).name},
                      {"weight", shortest(term.weight)},
                      {"onset", shortest(term.onset)},
+                     {"carried", shortest(term.carried)},
                      {"curve", to_json(term.curve)}});
   }
   Json histograms = Json::object();

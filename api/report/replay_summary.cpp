@@ -48,8 +48,8 @@ void ReplaySummary::add(const Event& event) {
 
 std::string ReplaySummary::text(size_t rejected) const {
   std::string out =
-      fmt::format("Scored {} charges on {} cards, with amounts totalling {}{}.\n", with_commas(charges_),
-                  with_commas(cards_.size()), money(major(total_)),
+      fmt::format("Scored {} on {}, with amounts totalling {}{}.\n", counted(charges_, "charge"),
+                  counted(cards_.size(), "card"), money(major(total_)),
                   by_currency_.size() > 1 ? fmt::format(" in {} currencies, unconverted", by_currency_.size()) : "");
   out += fmt::format("Approved {}, sent {} for review, and declined {}.\n", with_commas(decisions_[0]),
                      with_commas(decisions_[1]), with_commas(decisions_[2]));

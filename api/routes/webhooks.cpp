@@ -103,7 +103,7 @@ class Exchange : public std::enable_shared_from_this<Exchange> {
 
 void authorise(Call& call, const Processor& processor, const std::optional<WebhookOptions>& options) {
   if (!options)
-    throw Problem(404, fmt::format("this webhook is off until the configuration has a [{}] section", processor.name));
+    throw Problem(403, fmt::format("this webhook is off until the configuration has a [{}] section", processor.name));
   processor.verify(call.request, webhook_secrets(*options), now_ms(), options->max_age_ms);
   const Json body = call.body();
   const auto exchange = std::make_shared<Exchange>(call, processor, *options, body);

@@ -59,7 +59,7 @@ class Proposer {
       report += (&doubt == roles_.doubts.data() ? "\nNot decided:\n  " : "  ") + on_one_line(doubt, 400) + "\n";
       toml += "# CHECK: " + on_one_line(doubt, 400) + "\n";
     }
-    return {toml + input_toml() + left_out_ +
+    return {toml + input_toml() + currency_toml() + left_out_ +
                 "\n# A column's weight w adds w² to the similarity of two rows that agree in it.\n" +
                 encoder_toml(encoder_),
             report};
@@ -138,6 +138,18 @@ class Proposer {
       roles_.columns.try_emplace(key);
     left_out_ += fmt::format("{}# Left out: {}, because {}.\n", left_out_.empty() ? "\n" : "", name, why);
     return {name, "left out: " + why, shown};
+  }
+
+  // Without a base, a charge that names no currency is compared with every currency.
+  std::string currency_toml() const {
+    const auto values =
+        has("currency") ? column_of("currency").commonest(rows_) : std::vector<std::pair<std::string, size_t>>();
+    if (values.empty() || values.front().first.size() != 3 ||
+        values.front().first.find_first_not_of("abcdefghijklmnopqrstuvwxyz") != std::string::npos)
+      return "";
+    return fmt::format(
+        "\n# The commonest currency, which is also that of charges that name none.\n[currency]\nbase = \"{}\"\n",
+        unpack_currency(pack_currency(values.front().first)));
   }
 
   std::string input_toml() const {

@@ -67,7 +67,7 @@ bool orders_target(const SheetColumn& column, const SheetColumn& target) {
     if (!std::isnan(column.numbers[row]) && !std::isnan(target.numbers[row]))
       pairs.emplace_back(column.numbers[row], target.numbers[row]);
   }
-  std::ranges::sort(pairs);
+  std::ranges::stable_sort(pairs, {}, &std::pair<double, double>::first);
   double agreement = 0;
   double compared = 0;
   const size_t apart = pairs.size() / 50 + 1;

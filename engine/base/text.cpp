@@ -98,10 +98,13 @@ std::string with_commas(uint64_t count) {
   return text;
 }
 
+std::string counted(uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
+}
+
 std::string span_in_words(int64_t span_ms) {
   const auto count_of = [&](int64_t unit_ms, std::string_view unit) {
-    const int64_t count = std::max<int64_t>(1, (span_ms + unit_ms / 2) / unit_ms);
-    return fmt::format("{} {}{}", count, unit, count == 1 ? "" : "s");
+    return counted(static_cast<uint64_t>(std::max<int64_t>(1, (span_ms + unit_ms / 2) / unit_ms)), unit);
   };
   if (span_ms < 90 * kSecondMs) return count_of(kSecondMs, "second");
   if (span_ms < 90 * kMinuteMs) return count_of(kMinuteMs, "minute");

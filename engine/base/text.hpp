@@ -33,6 +33,9 @@ std::optional<bool> plain_boolean(std::string_view text);
 // 1234567 as "1,234,567".
 std::string with_commas(uint64_t count);
 
+// "1 card", "1,028 cards".
+std::string counted(uint64_t count, std::string_view noun);
+
 // "40 seconds", "3 hours", "1 day".
 std::string span_in_words(int64_t span_ms);
 

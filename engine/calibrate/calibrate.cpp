@@ -107,12 +107,16 @@ class Calibrator {
   }
 
   void fit_terms(std::span<const Sample> genuine) {
+    constexpr size_t kChargesToBend = 5000;
     constexpr float kSteepest = 4;  // Times the built-in tail.
     for (Term& term : model_.terms) {
       const std::vector<float> values = sorted_values(genuine, [&](const Sample& s) { return s.signals[term.signal]; });
       if (values.size() < Calibration::kChargesToFit || values.front() == values.back()) continue;
-      term.curve = fit_curve(values, {.trusted_share = trusted_share(values.size(), 0.03),
-                                      .max_slope = kSteepest * term.curve.tail_slope});
+      // The others are counts, flags or surprises already, or are measured on too few charges to show a bend.
+      const bool bends =
+          term.signal == Signal::kNovelty || term.signal == Signal::kPace || info(term.signal).group == Group::kAmount;
+      term.curve = fit_curve(values, {trusted_share(values.size(), 0.03), kSteepest * term.curve.tail_slope,
+                                      bends && values.size() >= kChargesToBend});
     }
   }
 

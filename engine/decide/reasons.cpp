@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numeric>
 
+#include <fmt/format.h>
 #include "engine/base/text.hpp"
 
 namespace precedent {
@@ -17,10 +18,6 @@ constexpr float kMinShareOfTop = 0.12;
 
 std::string rounded(double number) {
   return number < 9.95 ? fmt::format("{:.1f}", number) : with_commas(static_cast<uint64_t>(std::llround(number)));
-}
-
-std::string counted(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : "s");
 }
 
 // Puts each group of signals into words. A group with nothing true and useful to say gives empty text.
@@ -56,6 +53,8 @@ struct Wording {
   }
 
   std::string pace() const {
+    if (signal(Signal::kPace) < 1.5 && facts.previous_ms > 0)
+      return span_in_words(facts.previous_ms) + " after another charge that is not one of this card's habits";
     if (signal(Signal::kPace) < 0.5) return "";
     const std::string usual = fmt::format("where this card averages {} a day", rounded(facts.charges_a_day));
     if (charge.time.has_hour) return fmt::format("3 charges within {}, {}", span_in_words(facts.burst_ms), usual);

@@ -43,6 +43,7 @@ struct Entry {
   bool declined : 1 = false;
   bool reversed : 1 = false;
   bool new_merchant : 1 = false;  // No charge at its merchant vouched for the card at the time.
+  bool habitual : 1 = false;      // The card had made the same purchase on several days.
 
   static Entry of(const Charge& charge, const Currencies& currencies);
 
@@ -53,9 +54,9 @@ struct Entry {
 
   // Whether this charge speaks for later ones. A thief's first charge must not vouch for the second, so a charge waits
   // until it has matured, and one that was declined waits for ever. A genuine label ends either wait.
-  bool vouches(int64_t matured_by_ms) const {
+  bool vouches(int64_t matured_by_ms, bool even_if_declined = false) const {
     if (label == Label::kFraud || !is_spending()) return false;
-    return label == Label::kGenuine || (!declined && time_ms <= matured_by_ms);
+    return label == Label::kGenuine || ((!declined || even_if_declined) && time_ms <= matured_by_ms);
   }
 
   bool operator==(const Entry&) const = default;

@@ -5,6 +5,32 @@
 
 namespace precedent {
 
+namespace {
+
+// The bend is a generalised Pareto shape, from how the gaps between three evenly surprising quantiles grow or shrink.
+void bend_tail(Curve& curve, std::span<const float> sorted) {
+  constexpr double kMostBend = 0.5;
+  constexpr double kMostSurprise = 40;
+  const auto at = [&](double nats) -> double {
+    return sorted[static_cast<size_t>((1 - std::exp(-nats)) * static_cast<double>(sorted.size()))];
+  };
+  const double shape = std::clamp(std::log((at(3.5) - at(2.5)) / (at(2.5) - at(1.5))), -kMostBend, kMostBend);
+  if (!(at(1.5) < at(2.5) && at(2.5) < at(3.5)) || shape == 0) return;
+  const double from = curve.values.back();
+  const double base = curve.surprises.back();
+  const double slope = curve.tail_slope;
+  for (const double straight : {1, 2, 3, 5, 8, 12, 18, 30, 50, 100}) {
+    const auto value = static_cast<float>(from + straight / slope);
+    if (value <= curve.values.back() || curve.surprises.back() >= kMostSurprise) break;
+    curve.values.push_back(value);
+    curve.surprises.push_back(static_cast<float>(
+        base + (shape > 0 ? std::log1p(shape * straight) / shape : straight - shape * straight * straight / 2)));
+    curve.tail_slope = static_cast<float>(slope / (1 + std::abs(shape) * straight));
+  }
+}
+
+}  // namespace
+
 bool Curve::is_valid() const {
   const auto finite = [](float number) { return std::isfinite(number); };
   return !values.empty() && values.size() == surprises.size() && std::ranges::all_of(values, finite) &&
@@ -61,6 +87,7 @@ Curve fit_curve(std::span<const float> sorted, const CurveFit& fit) {
   const double rise = curve.surprises.back() - curve.surprises[from];
   const double run = static_cast<double>(curve.values.back()) - curve.values[from];
   curve.tail_slope = static_cast<float>(std::min(rise > 0 ? rise / run : 1, fit.max_slope));
+  if (fit.bends) bend_tail(curve, sorted);
   return curve;
 }
 

@@ -27,6 +27,9 @@ struct CurveFit {
 
   // The steepest tail allowed. Near-identical values would otherwise make any difference look astonishing.
   double max_slope = 1e9;
+  // Whether the tail goes on bending as the sample does, or runs straight. Where a population's amounts thin out ever
+  // faster, a large one is astonishing; where they have a long tail, it is not.
+  bool bends = false;
 };
 
 // `sorted` is ascending and not empty.

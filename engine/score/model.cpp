@@ -16,12 +16,15 @@ float& part_of(Contributions& parts, Group group) { return parts[static_cast<siz
 
 Weighing weigh_terms(const Model& model, const Signals& signals) {
   constexpr float kBelowOnset = 0.02;  // Keeps ordinary charges in order instead of tied.
-  constexpr float kHabitRelief = 0.85;
-  constexpr float kDiminishing = 12;
-  constexpr float kMostCarry = 20;
-  constexpr float kCarryAlone = 0.5;
-  constexpr float kCarryFullAt = 9;
-  constexpr float kMostSlowCarry = 6;
+  constexpr float kHabitRelief = 0.94;
+  constexpr float kDiminishing = 4.25;
+  constexpr float kMostCarry = 14;
+  constexpr float kCarryAlone = 0.4;
+  constexpr float kCarryFullAt = 11.5;
+  constexpr float kMostSlowCarry = 45;
+  constexpr float kBurstOnset = 0.75;
+  constexpr float kBurstWeight = 1.7;
+  constexpr float kMostFromBurst = 3.75;
   Weighing weighing;
   if (model.similarity_only) {
     weighing.suspicion = part_of(weighing.parts, Group::kReconstruction) =
@@ -29,7 +32,9 @@ Weighing weigh_terms(const Model& model, const Signals& signals) {
     return weighing;
   }
   const float habit = signals.or_zero(Signal::kHabit);
-  float hurry = 0;
+  float own = 0;
+  float in_full = std::clamp(kBurstWeight * (signals.or_zero(Signal::kBurst) - kBurstOnset), 0.0F, kMostFromBurst);
+  part_of(weighing.parts, Group::kPace) = in_full;
   for (const Term& term : model.terms) {
     if (!signals.has(term.signal)) continue;
     const auto surprise = static_cast<float>(term.curve(signals[term.signal]));
@@ -39,16 +44,18 @@ Weighing weigh_terms(const Model& model, const Signals& signals) {
       amount *= 1 - kHabitRelief * habit * habit;
     }
     part_of(weighing.parts, info(term.signal).group) += amount;
-    (term.signal == Signal::kPace ? hurry : weighing.evidence) += amount;
+    (term.signal == Signal::kPace || term.signal == Signal::kAmountSpread ? in_full : own) += amount;
+    weighing.evidence += term.carried * amount;
   }
   // One enormous charge is less telling than several odd ones, so a charge's own evidence has diminishing returns.
+  // Haste is exempt, and so is an amount beyond anything that this population's genuine charges reach.
   // What is carried from earlier charges counts in full only when this one is odd too.
-  const float odd = weighing.evidence / kCarryFullAt;
+  const float odd = own / kCarryFullAt;
   const float carried = std::min(signals.or_zero(Signal::kCarry), kMostCarry) * std::min(1.0F, kCarryAlone + odd) +
                         std::min(signals.or_zero(Signal::kSlowCarry), kMostSlowCarry) * std::min(1.0F, odd);
   float& carry = part_of(weighing.parts, Group::kCarry);
   carry = carried * (1 - kHabitRelief * habit * habit);
-  weighing.suspicion = kDiminishing * std::log1p(weighing.evidence / kDiminishing) + hurry + carry;
+  weighing.suspicion = kDiminishing * std::log1p(own / kDiminishing) + in_full + carry;
   return weighing;
 }
 

@@ -18,6 +18,7 @@ struct Term {
   Signal signal{};
   float weight = 1;
   float onset = 2;
+  float carried = 1;  // What it passes on to the card's next charges, for each unit that it adds to this one.
   Curve curve{};
 };
 
@@ -55,7 +56,8 @@ struct Model {
   std::optional<Fusion> fusion;
   Thresholds thresholds;
 
-  // Calibrated on `precedent simulate`'s population. It flags charges for review, and declines none.
+  // Its curves are rounded from a calibration on `precedent simulate`'s population. It flags charges for review, and
+  // declines none.
   static Model built_in(bool similarity_only);
 
   // Sets the signals that sum up the others: evidence and suspicion.

@@ -16,8 +16,9 @@ struct Facts {
   float new_merchant_share = 1;
   bool new_merchant = false;
 
-  int64_t burst_ms = 0;  // From the second-last charge to this one.
-  size_t strangers = 0;  // New merchants in a row.
+  int64_t burst_ms = 0;     // From the second-last charge to this one.
+  int64_t previous_ms = 0;  // Since the last charge of a burst. Zero if there is none.
+  size_t strangers = 0;     // New merchants in a row.
   size_t odd_charges = 0;
 
   double nearest_km = 0;

@@ -139,14 +139,15 @@ void describe_precedents(const Past& past, std::span<const Neighbour> precedents
   for (const Neighbour& precedent : precedents) {
     const Entry& entry = past.memory()[precedent.slot];
     const bool same_merchant = charge.merchant != 0 && entry.merchant == charge.merchant;
-    const bool alike = same_merchant || (precedent.cosine >= kAlike && entry.country == charge.country);
+    const bool alike =
+        same_merchant || (charge.merchant == 0 && precedent.cosine >= kAlike && entry.country == charge.country);
     if (!alike || charge.amount > entry.amount * kAmountTolerance || entry.amount > charge.amount * kAmountTolerance) {
       continue;
     }
     cleared = cleared || (entry.label == Label::kGenuine && entry.score >= kAlertScore);
     const int64_t day = floor_div(entry.time_ms, kDayMs);
     const bool counted = std::find(days.begin(), days.begin() + day_count, day) != days.begin() + day_count;
-    if ((same_merchant || charge.merchant == 0) && !counted && day_count < kHabitDays) days[day_count++] = day;
+    if (!counted && day_count < kHabitDays) days[day_count++] = day;
   }
   signals[Signal::kCleared] = cleared ? 1 : 0;
   signals[Signal::kHabit] = cleared ? 1 : static_cast<float>(day_count) / kHabitDays;

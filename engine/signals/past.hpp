@@ -18,12 +18,13 @@ class Past {
         slots_(memory.until(charge.time_ms)),
         first_slot_(memory.size() > settings.max_charges ? memory.size() - settings.max_charges : 0),
         oldest_ms_(charge.time_ms - settings.retention_ms),
-        matured_by_ms_(charge.time_ms - settings.maturity_ms) {}
+        matured_by_ms_(charge.time_ms - settings.maturity_ms),
+        is_textbook_(settings.similarity_only) {}
 
   const Memory& memory() const { return memory_; }
   const Entry& charge() const { return charge_; }
 
-  bool vouches(const Entry& entry) const { return entry.vouches(matured_by_ms_); }
+  bool vouches(const Entry& entry) const { return entry.vouches(matured_by_ms_, is_textbook_); }
 
   // Whether the entry in `slot` may be one of the charge's precedents.
   bool is_precedent(uint32_t slot) const {
@@ -51,6 +52,7 @@ class Past {
   size_t first_slot_;
   int64_t oldest_ms_;
   int64_t matured_by_ms_;
+  bool is_textbook_;  // The textbook recipe remembers every charge, whatever was decided.
 };
 
 }  // namespace precedent

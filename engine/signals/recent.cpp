@@ -39,6 +39,29 @@ void describe_pace(const Past& past, Signals& signals, Facts& facts) {
   }
 }
 
+void describe_burst(const Past& past, Signals& signals, Facts& facts) {
+  constexpr float kAnyCharge = 0.66;
+  constexpr float kFadeMs = 22 * kMinuteMs;
+  constexpr int64_t kReachMs = 3 * kHourMs;
+  const Entry& charge = past.charge();
+  if (charge.refund || !charge.has_hour) return;
+  // A new merchant counts for more on a card that seldom tries one.
+  const auto weight = [newness = -std::log(facts.new_merchant_share)](bool is_new) {
+    return kAnyCharge + (is_new ? newness : 0);
+  };
+  float earlier = 0;
+  past.walk([&](const Entry& entry) {
+    const int64_t age_ms = charge.time_ms - entry.time_ms;
+    if (age_ms > kReachMs) return false;
+    if (entry.refund || entry.habitual || !entry.has_hour || entry.label == Label::kGenuine) return true;
+    earlier += weight(entry.new_merchant) * std::exp(-static_cast<float>(age_ms) / kFadeMs);
+    if (facts.previous_ms == 0) facts.previous_ms = std::max<int64_t>(age_ms, 1);
+    return true;
+  });
+  const float habit = signals.or_zero(Signal::kHabit);
+  signals[Signal::kBurst] = earlier * weight(facts.new_merchant) * (1 - habit * habit);
+}
+
 void describe_travel(const Past& past, Signals& signals, Facts& facts) {
   constexpr double kAirlinerKmPerHour = 900;
   constexpr double kSlackKm = 300;  // A merchant's coordinates are often its town's, or its head office's.
@@ -82,13 +105,13 @@ void describe_travel(const Past& past, Signals& signals, Facts& facts) {
 }
 
 void describe_carry(const Past& past, Signals& signals, Facts& facts) {
-  constexpr float kOrdinary = 0.9;
-  constexpr float kMostFromOne = 6;
-  constexpr float kDrain = 0.3;
-  constexpr float kFadeDays = 2.25;
-  constexpr float kSlowFrom = 13.5;
-  constexpr float kSlowMostFromOne = 4;
-  constexpr float kSlowFadeDays = 7;
+  constexpr float kOrdinary = 1.7;
+  constexpr float kMostFromOne = 4.7;
+  constexpr float kDrain = 0.6;
+  constexpr float kFadeDays = 1.45;
+  constexpr float kSlowFrom = 31;
+  constexpr float kSlowMostFromOne = 45;
+  constexpr float kSlowFadeDays = 6.4;
   constexpr int64_t kReachMs = 21 * kDayMs;
   constexpr float kSameAmount = 0.05;
   const Entry& charge = past.charge();
@@ -127,7 +150,8 @@ void describe_carry(const Past& past, Signals& signals, Facts& facts) {
   });
   signals[Signal::kCarry] = carry;
   signals[Signal::kSlowCarry] = slow_carry;
-  signals[Signal::kRepeatedScore] = charge.refund || signals.or_zero(Signal::kCleared) > 0 ? 0 : repeated;
+  // Else a daily habit would hand its first alert on for ever.
+  signals[Signal::kRepeatedScore] = charge.refund || signals.or_zero(Signal::kHabit) >= 1 ? 0 : repeated;
 }
 
 void describe_totals(const Past& past, Signals& signals) {

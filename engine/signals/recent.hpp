@@ -11,6 +11,9 @@ namespace precedent {
 // How fast charges are coming, and how many in a row are at new merchants.
 void describe_pace(const Past& past, Signals& signals, Facts& facts);
 
+// How many charges outside the card's habits came in the last minutes. It needs `describe_precedents` too.
+void describe_burst(const Past& past, Signals& signals, Facts& facts);
+
 // Whether the cardholder could have got here from the last charge that was made in person.
 void describe_travel(const Past& past, Signals& signals, Facts& facts);
 

@@ -11,6 +11,7 @@ constexpr std::array<SignalInfo, kSignalCount> kSignals{{
     {"amount_rarity", Group::kPopulation, 1, false},
     {"amount_tail", Group::kPopulation, 0, false},
     {"pace", Group::kPace, 1, false},
+    {"burst", Group::kPace, 1, false},
     {"strangers", Group::kStrangers, 1, false},
     {"distance", Group::kPlace, 1, false},
     {"impossible_travel", Group::kPlace, 1, false},

@@ -21,6 +21,7 @@ enum class Signal : uint8_t {
   kAmountRarity,
   kAmountTail,
   kPace,
+  kBurst,
   kStrangers,
   kDistance,
   kImpossibleTravel,

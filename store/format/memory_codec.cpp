@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "engine/base/errors.hpp"
 #include "engine/encode/column_spec.hpp"
 #include "store/format/record_codec.hpp"
 
@@ -40,8 +41,8 @@ std::string encode_entry(const Entry& entry, Vector vector) {
   bytes.reserve(64 + vector.size_bytes());
   Writer out(bytes);
   uint64_t flags = 0;
-  for (const bool flag : {entry.new_merchant, entry.reversed, entry.declined, entry.refund, entry.online,
-                          entry.has_channel, entry.has_place, entry.has_hour}) {
+  for (const bool flag : {entry.reversed, entry.declined, entry.refund, entry.habitual, entry.new_merchant,
+                          entry.online, entry.has_channel, entry.has_place, entry.has_hour}) {
     flags = flags << 1 | uint64_t{flag};
   }
   out.count(flags);
@@ -64,16 +65,17 @@ std::string encode_entry(const Entry& entry, Vector vector) {
 Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_t>& vector) {
   Reader in(bytes);
   Entry entry;
-  uint64_t flags = in.count(0xff);
+  uint64_t flags = in.count(0x1ff);
   const auto next_flag = [&] { return (std::exchange(flags, flags >> 1) & 1) != 0; };
   entry.has_hour = next_flag();
   entry.has_place = next_flag();
   entry.has_channel = next_flag();
   entry.online = next_flag();
+  entry.new_merchant = next_flag();
+  entry.habitual = next_flag();
   entry.refund = next_flag();
   entry.declined = next_flag();
   entry.reversed = next_flag();
-  entry.new_merchant = next_flag();
   entry.label = static_cast<Label>(in.count(static_cast<uint64_t>(Label::kFraud)));
   entry.position = position;
   entry.sequence = position - static_cast<uint64_t>(in.integer());

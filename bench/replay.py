@@ -1,0 +1,59 @@
+"""replay beside its peers, and on longer and lopsided files."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+from harness import BUILD, DATA, PRECEDENT, ROOT, Figure, measure, quickest
+
+COLUMNS = ["id", "card", "time", "amount", "category", "merchant", "lat", "lon", "label"]
+SPARKOV = ["trans_num", "cc_num", "trans_date_trans_time", "amt", "category", "merchant", "merch_lat", "merch_long"]
+
+
+def charges(scratch: Path) -> pd.DataFrame:
+    if (DATA / "sparkov.csv.gz").exists():
+        return pd.read_csv(DATA / "sparkov.csv.gz", dtype=str)[[*SPARKOV, "is_fraud"]].set_axis(COLUMNS, axis=1)
+    print("The Sparkov file is not in PRECEDENT_DATA, so simulated charges stand in.", file=sys.stderr)
+    measure(PRECEDENT, "simulate", "--cards", 1000, "--days", 650, "--out", scratch / "simulated.csv")
+    return pd.read_csv(scratch / "simulated.csv", dtype=str)[COLUMNS]
+
+
+def run(scratch: Path) -> Iterator[Figure]:
+    table = charges(scratch)
+    plain, labelled, out = scratch / "plain.csv", scratch / "labelled.csv", scratch / "out.csv"
+    table.to_csv(labelled, index=False)
+    table.drop(columns="label").to_csv(plain, index=False)
+    for file in (plain, labelled):
+        measure(PRECEDENT, "calibrate", file, "--until", table["time"][len(table) // 2], "--out", f"{file}.json")
+    replay = [PRECEDENT, "replay", plain, "--model", f"{plain}.json", "--out", out]
+
+    one_core = quickest("taskset", "--cpu-list", 0, *replay)
+    alone = out.read_bytes()
+    own = quickest("taskset", "--cpu-list", "0,1", *replay)
+    if out.read_bytes() != alone:
+        raise RuntimeError("two cores gave other output than one")
+
+    def beside(name: str, seconds: float, target: float) -> Figure:
+        rates = f"{len(table) / own.seconds:,.0f} against {len(table) / seconds:,.0f} charges a second"
+        return Figure(f"replay, beside {name}", seconds / own.seconds, rates, at_least=target)
+
+    for name, script, target in (("NumPy", "numpy", 20), ("River's Half-Space Trees", "river", 2)):
+        yield beside(name, measure(sys.executable, ROOT / f"bench/peers/{script}_replay.py", plain, out).seconds, target)
+    stock = measure(BUILD / "hnsw_replay", plain, out)
+    yield beside("stock hnswlib in C++", stock.seconds, 3)
+    sizes = f"{own.megabytes:.0f} against {stock.megabytes:.0f} MiB"
+    yield Figure("replay's share of that peer's memory", own.megabytes / stock.megabytes, sizes, at_most=0.1)
+    yield beside("itself on one core", one_core.seconds, 1.7)
+    with_labels = quickest(PRECEDENT, "replay", labelled, "--model", f"{labelled}.json", "--out", out)
+    yield Figure("replay's rate with labels, as a share", own.seconds / with_labels.seconds, at_least=0.5)
+    graphs = measure(*replay, "--config", ROOT / "config/hnsw.toml")
+    yield Figure("replay's rate with config/hnsw.toml, as a share", own.seconds / graphs.seconds)
+
+    def cost_each(variant: pd.DataFrame) -> float:
+        variant.drop(columns="label").to_csv(plain, index=False)
+        return quickest(*replay).seconds / len(variant)
+
+    usual = own.seconds / len(table)
+    yield Figure("time per charge, in a file ten times as long", usual / cost_each(table[: len(table) // 10]), at_most=1.5)
+    yield Figure("time per charge, with one merchant on every charge", cost_each(table.assign(merchant="one")) / usual)

@@ -1,0 +1,44 @@
+# The program with its manual and examples, and the engine and store as a CMake package.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+install(TARGETS precedent COMPONENT program)
+install(FILES packaging/precedent.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1 COMPONENT program)
+install(FILES packaging/completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions
+        RENAME precedent COMPONENT program)
+install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/precedent COMPONENT program)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
+install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/precedent)
+set_target_properties(precedent_engine PROPERTIES EXPORT_NAME engine)
+set_target_properties(precedent_store PROPERTIES EXPORT_NAME store)
+install(TARGETS precedent_engine precedent_store EXPORT targets COMPONENT library
+        INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/precedent)
+install(DIRECTORY engine store DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/precedent COMPONENT library
+        FILES_MATCHING PATTERN *.hpp)
+install(EXPORT targets NAMESPACE precedent:: DESTINATION ${package_folder} COMPONENT library)
+write_basic_package_version_file(precedent-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/precedent-config.cmake cmake/library-dependencies.cmake
+              ${PROJECT_BINARY_DIR}/precedent-config-version.cmake
+        DESTINATION ${package_folder} COMPONENT library)
+
+# Only the Debian package has these, whose paths are fixed.
+install(FILES packaging/precedent.service DESTINATION /lib/systemd/system COMPONENT service EXCLUDE_FROM_ALL)
+install(FILES packaging/precedent.toml packaging/environment DESTINATION /etc/precedent COMPONENT service
+        EXCLUDE_FROM_ALL)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "Precedent maintainers")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "Scores card charges by how well each card's past reconstructs them")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_COMPONENTS_ALL program service)
+set(CPACK_COMPONENTS_GROUPING ALL_COMPONENTS_IN_ONE)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION misc)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "adduser, tzdata")
+file(GLOB CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA packaging/debian/* packaging/conffiles)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+include(CPack)

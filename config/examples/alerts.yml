@@ -1,0 +1,38 @@
+# Prometheus alert rules. Scrape /metrics with an analyst's key, in a job named precedent.
+groups:
+  - name: precedent
+    rules:
+      - alert: PrecedentDown
+        expr: up{job="precedent"} == 0 or precedent_store_ready == 0
+        for: 1m
+        labels: { severity: page }
+        annotations: { summary: "The service is down, or cannot write its store." }
+      - alert: PrecedentRefusing
+        expr: >-
+          sum by (instance) (rate(precedent_requests_total{status=~"5.."}[5m]))
+          / sum by (instance) (rate(precedent_requests_total[5m])) > 0.001
+        for: 2m
+        labels: { severity: page }
+        annotations: { summary: "More than one request in a thousand fails." }
+      - alert: PrecedentFallingBack
+        expr: increase(precedent_webhook_fallbacks_total[5m]) > 0
+        labels: { severity: page }
+        annotations: { summary: "Authorisations are getting the configured decision, unscored." }
+      - alert: PrecedentSlow
+        expr: >-
+          histogram_quantile(0.99, sum by (instance, le)
+          (rate(precedent_request_duration_seconds_bucket{route=~"/v1/score|/v1/webhooks/.*"}[5m]))) > 0.1
+        for: 5m
+        labels: { severity: ticket }
+        annotations: { summary: "One charge in a hundred waits more than 100 ms." }
+      - alert: PrecedentScoresDrifting
+        expr: >-
+          (1 - rate(precedent_score_bucket{le=~"10(.0)?"}[6h]) / ignoring (le) group_left rate(precedent_score_count[6h]))
+          / precedent_score_calibrated_share > 1.5
+        for: 6h
+        labels: { severity: ticket }
+        annotations: { summary: "Half as many charges again score above 10 as the calibration expects." }
+      - alert: PrecedentReloadRefused
+        expr: increase(precedent_reloads_total{result="refused"}[15m]) > 0
+        labels: { severity: ticket }
+        annotations: { summary: "A model or configuration was refused. The old one is still in use." }

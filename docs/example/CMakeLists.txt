@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(example LANGUAGES C CXX)
+
+find_package(precedent REQUIRED)
+add_executable(example example.cpp)
+target_link_libraries(example PRIVATE precedent::store)

@@ -1,0 +1,51 @@
+# shellcheck shell=bash disable=SC2034
+# What ./x installs, by Debian 12's names, and how.
+
+BUILD_PACKAGES=(
+  g++ cmake ninja-build ccache pkg-config tzdata catch2 libboost1.81-dev libcli11-dev libcurl4-openssl-dev libfmt-dev
+  libhnswlib-dev libhowardhinnant-date-dev libhwy-dev libicu-dev libjs-chart.js librocksdb-dev libssl-dev
+  libtomlplusplus-dev libxgboost-dev libxxhash-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
+)
+TEST_PACKAGES=(chromium chromium-driver curl dpkg-dev file git jq openssl)
+CLANG_PACKAGES=(clang libclang-rt-14-dev llvm-14)
+BENCH_PACKAGES=(libbenchmark-dev libfaiss-dev libopenblas-dev time)
+LINT_PACKAGES=(clang clang-format clang-tidy eslint git node-typescript shellcheck libbenchmark-dev libfaiss-dev)
+
+as_root() {
+  if [[ $EUID -eq 0 ]]; then "$@"; else sudo "$@"; fi
+}
+
+need() {
+  if ! command -v apt-get >/dev/null; then
+    echo "There is no apt here. If this step fails, install your system's equivalents of: $*" >&2
+    return
+  fi
+  local missing=() package
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+  done
+  [[ ${#missing[@]} -gt 0 ]] || return 0
+  echo "Installing ${missing[*]}" >&2
+  as_root apt-get update -qq
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+}
+
+# Makes build/venv-NAME from NAME/requirements.txt, unless it is up to date.
+python_tools() {
+  local venv=build/venv-$1 python=/usr/bin/python3
+  ! cmp -s "$1/requirements.txt" "$venv/requirements.txt" || return 0
+  need python3-venv
+  [[ -x $python ]] || python=python3
+  "$python" -m venv "$venv"
+  "$venv/bin/pip" install --quiet --requirement "$1/requirements.txt"
+  cp "$1/requirements.txt" "$venv/"
+}
+
+# Debian ships promtool with a server that would start at once, so the package is unpacked and not installed.
+need_promtool() {
+  PATH=$PATH:$PWD/build/tools/usr/bin
+  ! command -v promtool >/dev/null && command -v apt-get >/dev/null || return 0
+  mkdir -p build/tools
+  as_root apt-get update -qq
+  (cd build/tools && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb .)
+}

@@ -1,0 +1,20 @@
+find_package(Catch2 2 REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(precedent_tests ${sources})
+target_link_libraries(precedent_tests PRIVATE precedent_api Catch2::Catch2 PkgConfig::rocksdb hwy::hwy)
+target_compile_definitions(precedent_tests PRIVATE CATCH_CONFIG_FAST_COMPILE)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# The tests spend their time in the libraries, and optimising their own macros only slows the build.
+target_compile_options(precedent_tests PRIVATE -O0)
+add_test(NAME unit COMMAND precedent_tests)
+
+if(PRECEDENT_FUZZ)
+  file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
+  foreach(source IN LISTS fuzzers)
+    get_filename_component(name ${source} NAME_WE)
+    add_executable(fuzz_${name} ${source} fuzz/driver/entry.cpp)
+    target_link_libraries(fuzz_${name} PRIVATE precedent_api)
+    target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+  endforeach()
+endif()

@@ -1,0 +1,69 @@
+#include <algorithm>
+#include <catch2/catch.hpp>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "engine/base/errors.hpp"
+#include "store/care/verify.hpp"
+#include "tests/support/faulty_disk.hpp"
+#include "tests/support/rig.hpp"
+
+namespace precedent::test {
+namespace {
+
+struct Aftermath {
+  size_t cuts = 0;
+  size_t lost = 0;  // Charges that were acknowledged and are not there.
+  bool same_scores = false;
+};
+
+// Sends charges until the power fails, also in recovery, and then sends again whatever was not acknowledged.
+Aftermath run_through_power_cuts(uint64_t seed, bool sync) {
+  const Scratch scratch;
+  const StoreOptions options{.graph_from = 20};
+  const std::vector<Event> events = population(seed, 8, 600, true);
+  Random random(seed);
+  FaultyDisk disk;
+  Aftermath aftermath;
+  std::vector<double> scores;
+  for (; scores.size() < events.size() && aftermath.lost == 0; ++aftermath.cuts) {
+    disk.fail_after(random.between(1, 90));
+    try {
+      DiskRig rig(scratch / "store", options, {}, disk.options(sync));
+      for (size_t i = 0; i < scores.size(); ++i)
+        aftermath.lost += static_cast<size_t>(!rig.store.find(events[i].record.charge.id));
+      while (scores.size() < events.size() && aftermath.lost == 0) {
+        const auto batch =
+            std::span(events).subspan(scores.size(), std::min(random.below(6) + 1, events.size() - scores.size()));
+        for (const double score : scores_of(rig.run(batch))) scores.push_back(score);
+      }
+    } catch (const StoreError& error) {
+      if (sync) REQUIRE_THAT(error.what(), Catch::Contains("the test's disk"));
+      aftermath.lost +=
+          static_cast<size_t>(std::string_view(error.what()).find("is damaged") != std::string_view::npos);
+    }
+    disk.lose_power(random);
+  }
+  aftermath.same_scores = scores == uninterrupted_scores(events, options) && verify(scratch / "store").faults.empty();
+  return aftermath;
+}
+
+}  // namespace
+
+TEST_CASE("Power loss takes no acknowledged charge and changes no score") {
+  size_t cuts = 0;
+  for (uint64_t seed = 0; seed < rounds(4); ++seed) {
+    CAPTURE(seed);
+    const Aftermath aftermath = run_through_power_cuts(seed, true);
+    CHECK(aftermath.lost == 0);
+    CHECK(aftermath.same_scores);
+    cuts += aftermath.cuts;
+  }
+  CHECK(cuts > 20);
+  if (rounds(1) > 1) WARN(cuts << " power cuts");
+}
+
+TEST_CASE("The same test finds losses when syncing is off") { CHECK(run_through_power_cuts(0, false).lost > 0); }
+
+}  // namespace precedent::test

@@ -1,0 +1,94 @@
+#include <algorithm>
+#include <array>
+#include <catch2/catch.hpp>
+#include <cmath>
+#include <memory>
+#include <vector>
+
+#include "api/files/model_file.hpp"
+#include "engine/calibrate/calibrate.hpp"
+#include "engine/calibrate/training.hpp"
+#include "store/volatile_store.hpp"
+#include "tests/support/rig.hpp"
+
+namespace precedent::test {
+namespace {
+
+Calibration calibrated(const std::vector<Event>& events) {
+  const ListedHistory history(events);
+  return calibrate({history, [] { return std::make_unique<VolatileStore>(StoreOptions()); }}, {}, {});
+}
+
+}  // namespace
+
+TEST_CASE("A curve gives each value its surprise, and goes on rising past its data") {
+  Random random(1);
+  std::vector<float> values(50'000);
+  for (float& value : values) value = static_cast<float>(random.exponential(2));
+  std::ranges::sort(values);
+  const Curve curve = fit_curve(values, {.trusted_share = 0.001});
+  for (const double value : {1.0, 5.0, 12.0, 40.0}) CHECK(curve(value) == Approx(value / 2).epsilon(0.1));
+  CHECK(curve(1001) > curve(1000));
+  SECTION("fraud at the top of unlabelled history does not set the tail") {
+    std::fill(values.end() - 500, values.end(), 1000.0F);
+    CHECK(fit_curve_despite(values, 0.01, 100)(2 * std::log(1000)) * kScorePerNat == Approx(30).margin(4));
+  }
+}
+
+TEST_CASE("Trees evaluated here equal XGBoost's own predictions, missing values included") {
+  Random random(2);
+  std::vector<Sample> genuine(2000);
+  std::vector<Sample> frauds(200);
+  Matrix rows{kSignalCount};
+  for (std::vector<Sample>* samples : {&genuine, &frauds}) {
+    for (Sample& sample : *samples) {
+      for (float& value : sample.signals.values)
+        value = random.chance(0.2) ? kMissing : static_cast<float>(random.normal() + (samples == &frauds ? 0.4 : 0));
+      sample.signals[Signal::kSuspicion] = static_cast<float>(random.uniform());
+      rows.add_row(sample.signals.values);
+    }
+  }
+  const Booster booster = train_on_signals({genuine, frauds}, Inputs::kAllSignals);
+  const std::vector<float> margins = booster.margins(rows);
+  const Trees trees = booster.trees();
+  REQUIRE(std::ranges::max(margins) - std::ranges::min(margins) > 5);
+  float furthest = 0;
+  for (size_t i = 0; i < margins.size(); ++i) {
+    Signals signals;
+    std::ranges::copy(rows.row(i), signals.values.begin());
+    furthest = std::max(furthest, std::abs(trees.margin(signals) - margins[i]));
+  }
+  CHECK(furthest < 1e-4);
+}
+
+TEST_CASE("A labelled model is deterministic, survives its file, and keeps the score's meaning") {
+  const std::vector<Event> history = population(3, 80, 12'000, true);
+  const Model model = calibrated(history).model;
+  REQUIRE(model.fusion);
+  CHECK(model_to_json(calibrated(history).model) == model_to_json(model));
+
+  const std::vector<Event> later = population(4, 80, 12'000, true);
+  const std::vector<double> scores = uninterrupted_scores(later, {}, 1, {std::make_shared<Model>(model)});
+  CHECK(uninterrupted_scores(later, {}, 1,
+                             {std::make_shared<Model>(model_from_json(model_to_json(model), "m.json"))}) == scores);
+  std::array<double, 2> alerts{};
+  std::array<double, 2> charges{};
+  for (size_t i = later.size() / 2; i < later.size(); ++i) {
+    const size_t fraud = later[i].record.final_label() == Label::kFraud ? 1 : 0;
+    ++charges.at(fraud);
+    alerts.at(fraud) += scores[i] >= 20 ? 1 : 0;
+  }
+  CHECK(alerts[0] / charges[0] < 0.025);
+  CHECK(alerts[1] / charges[1] > 0.9);
+}
+
+TEST_CASE("With too few frauds the score is label-free, and without any it declines nothing") {
+  const Calibration few = calibrated(population(5, 20, 1500, true));
+  CHECK(few.frauds > 0);
+  CHECK_FALSE(few.model.fusion);
+  const Thresholds unproven = calibrated(population(5, 80, 14'000)).model.thresholds;
+  CHECK(unproven.decide(1000, false) == Decision::kReview);
+  CHECK(unproven.decide(1000, true) == Decision::kDecline);
+}
+
+}  // namespace precedent::test

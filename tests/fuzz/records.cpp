@@ -1,0 +1,38 @@
+#include <string_view>
+#include <vector>
+
+#include "store/disk/audit.hpp"
+#include "store/disk/tallies.hpp"
+#include "store/format/memory_codec.hpp"
+#include "store/format/record_codec.hpp"
+#include "tests/fuzz/target.hpp"
+
+namespace precedent::fuzz {
+
+void run(std::string_view input) {
+  if (input.empty()) return;
+  const std::string_view bytes = input.substr(1);
+  std::vector<int16_t> vector;
+  switch (input.front()) {
+    case 'e': {
+      const Entry entry = codec::decode_entry(bytes, 7, vector);
+      return require(codec::decode_entry(codec::encode_entry(entry, vector), 7, vector) == entry);
+    }
+    case 'm': {
+      Signals signals;
+      return codec::decode_merchant(bytes).describe(0, kDayMs, 100 * kDayMs, signals);
+    }
+    case 'p':
+      return require(codec::decode_progress(bytes).cohort_stride > 0);
+    case 'h':
+      return require(!Tally::decode(bytes).encode().empty());
+    case 'a':
+      return require(AuditEntry::decode(bytes).by.size() < bytes.size());
+    default: {
+      const Record record = codec::decode_record(bytes, {}, 7);
+      require(codec::decode_record(codec::encode_record(record), {}, 7).charge == record.charge);
+    }
+  }
+}
+
+}  // namespace precedent::fuzz

@@ -1,0 +1,42 @@
+import pytest
+from support import ROOT, Server, run
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+
+
+@pytest.fixture(scope="session")
+def history(tmp_path_factory):
+    path = tmp_path_factory.mktemp("history") / "history.csv"
+    run("simulate", "--seed", 5, "--cards", 60, "--days", 90, "--out", path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def model(history):
+    path = history.with_name("model.json")
+    run("calibrate", history, "--out", path)
+    return path
+
+
+@pytest.fixture(params=["flat", "graph"])
+def index(request):
+    """The flags for each kind of index."""
+    return ["--config", ROOT / "config/hnsw.toml"] if request.param == "graph" else []
+
+
+@pytest.fixture
+def serve():
+    servers = []
+
+    def start(*flags, **options):
+        servers.append(Server(*flags, **options))
+        return servers[-1]
+
+    yield start
+    for server in servers:
+        if server.process.poll() is None:
+            assert server.stop() == 0, server.log()

@@ -1,0 +1,72 @@
+#!/usr/bin/env bash
+# Builds, tests and measures Precedent. Each command first installs what it needs.
+set -euo pipefail
+cd "$(dirname "$0")"
+# shellcheck source=scripts/setup.sh
+source scripts/setup.sh
+
+usage() {
+  cat <<'EOF'
+usage: ./x COMMAND
+
+  demo [--serve]   a tour, on simulated charges; --serve leaves the console running
+  build            build build/release/precedent
+  test [WORDS]     run the tests; WORDS go to pytest, and skip the unit tests
+  lint [--fix]     check formatting, and run the linters and type checkers
+  sanitize         run the tests under the sanitizers, and each fuzzer briefly
+  soak             1,000 kills, long randomised tests, and ten minutes of each fuzzer
+  bench [PART...]  measure speed, scale and encodings; see bench/run.py --help
+  package          build a .deb in build/
+  embedder         serve all-MiniLM-L6-v2 on 127.0.0.1:8081
+EOF
+}
+
+build() {
+  local preset=$1
+  shift
+  need "${BUILD_PACKAGES[@]}"
+  [[ -f build/$preset/build.ninja ]] || cmake --preset "$preset" --log-level=WARNING
+  cmake --build --preset "$preset" --parallel "$(nproc)" --target "$@"
+}
+
+program_tests() {
+  need "${TEST_PACKAGES[@]}"
+  need_promtool
+  python_tools tests
+  build/venv-tests/bin/pytest "$@"
+}
+
+command=${1:-}
+shift || true
+case $command in
+  demo)
+    build release precedent
+    need curl jq
+    exec scripts/demo.sh "$@"
+    ;;
+  build) build release precedent ;;
+  test)
+    build release all
+    [[ $# -gt 0 ]] || ctest --preset release
+    program_tests "$@"
+    ;;
+  lint) source scripts/lint.sh ;;
+  sanitize | soak) source scripts/stress.sh ;;
+  bench)
+    need "${BENCH_PACKAGES[@]}"
+    build bench all
+    python_tools bench
+    exec build/venv-bench/bin/python bench/run.py "$@"
+    ;;
+  package)
+    build release precedent
+    need dpkg-dev file
+    cpack --config build/release/CPackConfig.cmake -B build
+    ;;
+  embedder) source scripts/embedder.sh ;;
+  help | --help | -h) usage ;;
+  *)
+    usage >&2
+    exit 2
+    ;;
+esac
