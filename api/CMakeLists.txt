@@ -23,3 +23,7 @@ set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/resources.cpp PROPERTIES
 add_executable(precedent cli/main.cpp)
 target_compile_definitions(precedent PRIVATE PRECEDENT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(precedent PRIVATE precedent_api CLI11::CLI11)
+if(NOT PRECEDENT_SANITIZE)
+  pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
+  target_link_libraries(precedent PRIVATE PkgConfig::jemalloc)
+endif()

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
-from harness import BUILD, DATA, PRECEDENT, ROOT, Figure, measure, quickest
+from harness import BUILD, DATA, PRECEDENT, ROOT, Cost, Figure, measure, quickest
 
 COLUMNS = ["id", "card", "time", "amount", "category", "merchant", "lat", "lon", "label"]
 SPARKOV = ["trans_num", "cc_num", "trans_date_trans_time", "amt", "category", "merchant", "merch_lat", "merch_long"]
@@ -28,11 +28,15 @@ def run(scratch: Path) -> Iterator[Figure]:
         measure(PRECEDENT, "calibrate", file, "--until", table["time"][len(table) // 2], "--out", f"{file}.json")
     replay = [PRECEDENT, "replay", plain, "--model", f"{plain}.json", "--out", out]
 
-    one_core = quickest("taskset", "--cpu-list", 0, *replay)
-    alone = out.read_bytes()
-    own = quickest("taskset", "--cpu-list", "0,1", *replay)
-    if out.read_bytes() != alone:
+    # Interleaved, so that a machine whose speed wanders treats both alike.
+    costs: dict[str, list[Cost]] = {"0": [], "0,1": []}
+    outputs = set()
+    for cores in [*costs] * 5:
+        costs[cores].append(measure("taskset", "--cpu-list", cores, *replay))
+        outputs.add(hash(out.read_bytes()))
+    if len(outputs) > 1:
         raise RuntimeError("two cores gave other output than one")
+    one_core, own = (min(runs, key=lambda cost: cost.seconds) for runs in costs.values())
 
     def beside(name: str, seconds: float, target: float) -> Figure:
         rates = f"{len(table) / own.seconds:,.0f} against {len(table) / seconds:,.0f} charges a second"

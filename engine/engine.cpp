@@ -17,10 +17,11 @@ constexpr size_t kWorthThreads = 16;
 
 // Drops what `Past` already hides, in batches, because a graph has to be rebuilt after each.
 void trim(Memory& card, const Settings& settings, int64_t newest_ms) {
-  const std::span<const uint32_t> by_time = card.until(kDistantFutureMs);
+  constexpr size_t kChargesPerLook = 16;
   const int64_t horizon_ms = newest_ms - settings.retention_ms;
   const size_t excess = card.size() - std::min(card.size(), settings.max_charges);
-  if (excess > settings.max_charges / 4 || card[by_time[card.size() / 4]].time_ms < horizon_ms) {
+  if (excess > settings.max_charges / 4 || (card.size() % kChargesPerLook == 0 &&
+                                            card[card.until(kDistantFutureMs)[card.size() / 4]].time_ms < horizon_ms)) {
     card.remove_if([&](uint32_t slot) { return slot < excess || card[slot].time_ms < horizon_ms; });
   }
 }
@@ -147,29 +148,41 @@ void Engine::take_due(int64_t time_ms) {
 
 void Engine::restate_everywhere(Event& event, Label was) {
   const Record& record = event.record;
-  if (was == Label::kFraud || record.standing().label == Label::kFraud || storage_.cohort().find(record.sequence)) {
-    finish_run();
-    share_standing(record, was);
-  }
+  restate_in_cohort(record);
+  if ((was == Label::kFraud) != (record.standing().label == Label::kFraud)) share_verdict(record);
   add_job(event, true);
 }
 
-// Tells the other cards. No run is under way, so every earlier charge was judged without it and every later one with.
-void Engine::share_standing(const Record& record, Label was) {
-  restate(storage_.cohort(), record, settings_.currencies);
+// Other cards must be judged without a change that came after them, so one that they could notice ends the run.
+void Engine::restate_in_cohort(const Record& record) {
+  const std::optional<uint32_t> slot = storage_.cohort().find(record.sequence);
+  if (!slot) return;
+  Entry entry = storage_.cohort()[*slot];
+  entry.take_standing(record, settings_.currencies);
+  if (entry.vouches(kDistantFutureMs) != storage_.cohort()[*slot].vouches(kDistantFutureMs)) finish_run();
+  storage_.cohort().replace(*slot, entry);
+}
+
+void Engine::share_verdict(const Record& record) {
   Entry entry = Entry::of(record.charge, settings_.currencies);
   entry.sequence = record.sequence;
   entry.take_standing(record, settings_.currencies);
-  if ((was == Label::kFraud) == (entry.label == Label::kFraud)) return;
+  const Memory& card = storage_.memory(record.charge.card);
+  // The run could be about to trim the charge from its card.
+  if (card.size() + job_count_ > settings_.max_charges ||
+      entry.time_ms < storage_.progress().newest_ms - settings_.retention_ms)
+    finish_run();
+  const std::optional<uint32_t> slot = card.find(record.sequence);
   if (const uint64_t tag = tag_of(record.charge.merchant_or_name()); tag != 0 && !entry.refund) {
-    storage_.merchant(tag).count_fraud(entry.time_ms, entry.label == Label::kFraud ? 1 : -1);
+    constexpr float kQuietBelow = 3;
+    const bool quiet = slot && card[*slot].evidence < kQuietBelow;
+    storage_.merchant(tag).count_fraud(entry.time_ms, quiet, entry.label == Label::kFraud ? 1 : -1);
   }
   // Only the remembered vector has what an outside embedder gave.
-  const Memory& card = storage_.memory(record.charge.card);
-  const std::optional<uint32_t> slot = card.find(record.sequence);
   std::vector<int16_t> vector;
+  if (slot) vector.assign(card.index().at(*slot).begin(), card.index().at(*slot).end());
   if (!slot) judges_.front()->encode(record.charge, vector);
-  known_frauds::update(storage_, entry, slot ? card.index().at(*slot) : vector);
+  known_frauds::update(storage_, entry, vector, [&] { finish_run(); });
 }
 
 Engine::Job& Engine::add_job(Event& event, bool learn) {
@@ -178,6 +191,7 @@ Engine::Job& Engine::add_job(Event& event, bool learn) {
   job.event = &event;
   job.card = &storage_.memory(event.record.charge.card);
   job.learn = learn;
+  job.frauds_known = storage_.known_frauds().size();
   run_ids_.insert(quick_hash(event.record.charge.id));
   if (!event.record.awaited.empty()) run_due_ms_ = std::min(run_due_ms_, event.record.awaited.front().arrived_ms);
   return job;
@@ -188,7 +202,8 @@ void Engine::run_job(Job& job, Judge& judge, const Memory& cohort, const Memory&
   Memory& card = *job.card;
   if (job.event->kind == Event::Kind::kFollowUp) return restate(card, record, settings_.currencies);
   judge.encode(record.charge, job.vector);
-  job.entry = judge.judge(record.charge, job.vector, {card, cohort, known_frauds}, rulebook_, record.answer);
+  job.entry =
+      judge.judge(record.charge, job.vector, {card, cohort, known_frauds, job.frauds_known}, rulebook_, record.answer);
   if (!job.learn) return;
   job.entry.position = job.entry.sequence = record.sequence;
   card.add(job.entry, job.vector);
@@ -250,6 +265,7 @@ void Engine::keep_house() {
   if (progress.next_sequence % kStepCharges == 0) {
     finish_run();
     cohort::tend(storage_);
+    known_frauds::tend(storage_);
   }
   const int64_t horizon_ms = floor_div(progress.newest_ms - settings_.retention_ms, kExpiryStepMs) * kExpiryStepMs;
   if (progress.next_sequence % kChargesPerExpiry == 0 && storage_.may_expire(horizon_ms)) {

@@ -43,6 +43,7 @@ class Engine {
     Event* event = nullptr;
     Memory* card = nullptr;
     bool learn = false;
+    size_t frauds_known = 0;
     Entry entry;
     std::vector<int16_t> vector;
   };
@@ -53,7 +54,8 @@ class Engine {
   void await(Record& known, std::span<const FollowUp> follow_ups);
   void restate_everywhere(Event& event, Label was);
   void settle(const std::string& id);
-  void share_standing(const Record& record, Label was);
+  void restate_in_cohort(const Record& record);
+  void share_verdict(const Record& record);
   Job& add_job(Event& event, bool learn);
   void run_job(Job& job, Judge& judge, const Memory& cohort, const Memory& known_frauds) const;
   void finish_run();

@@ -85,14 +85,17 @@ void Judge::reconstruct(const Past& past, Vector vector, const Memory& cohort, A
   answer.signals[answer.baseline == Baseline::kCohort ? Signal::kCohortNovelty : Signal::kNovelty] = 1 - similarity;
 }
 
-void Judge::compare_with_frauds(const Past& past, Vector vector, const Memory& frauds, Answer& answer, Facts& facts) {
+void Judge::compare_with_frauds(const Past& past, Vector vector, const Memories& memories, Answer& answer,
+                                Facts& facts) {
+  const Memory& frauds = memories.known_frauds;
   constexpr float kResembles = 0.9;
   const Entry& charge = past.charge();
   const auto is_case = [&](uint32_t slot) {
     const Entry& fraud = frauds[slot];
     const int64_t age_ms = charge.time_ms - fraud.time_ms;
-    return fraud.label == Label::kFraud && age_ms >= 0 && age_ms <= settings_.retention_ms &&
-           comparable(fraud.unit, charge.unit) && !past.memory().find(fraud.sequence);
+    return slot < memories.frauds_known && fraud.label == Label::kFraud && age_ms >= 0 &&
+           age_ms <= settings_.retention_ms && comparable(fraud.unit, charge.unit) &&
+           !past.memory().find(fraud.sequence);
   };
   frauds.index().search(vector, kMaxCitations, is_case, others_);
   if (others_.empty()) return;
@@ -116,7 +119,7 @@ void Judge::mute(Signals& signals) const {
 
 Entry Judge::judge(const Charge& charge, Vector vector, const Memories& memories, const Rulebook& rulebook,
                    Answer& answer) {
-  constexpr double kWorthASearch = 7;  // One genuine charge in five.
+  constexpr double kWorthASearch = 10;  // One genuine charge in ten.
   const Model& model = *rulebook.model;
   Entry entry = Entry::of(charge, settings_.currencies);
   const Past past(memories.card, entry, settings_);
@@ -136,9 +139,9 @@ Entry Judge::judge(const Charge& charge, Vector vector, const Memories& memories
   model.weigh(signals);
 
   answer.similar_frauds.clear();
-  if (memories.known_frauds.size() > 0 && !settings_.muted[static_cast<size_t>(Group::kKnownFraud)] &&
+  if (memories.frauds_known > 0 && !settings_.muted[static_cast<size_t>(Group::kKnownFraud)] &&
       (answer.baseline != Baseline::kCard || model.label_free_score(signals) >= kWorthASearch)) {
-    compare_with_frauds(past, vector, memories.known_frauds, answer, facts);
+    compare_with_frauds(past, vector, memories, answer, facts);
   }
 
   const auto decide = [&](const Model& by, double score, const Rule* rule) {

@@ -26,6 +26,7 @@ struct Memories {
   const Memory& card;
   const Memory& cohort;
   const Memory& known_frauds;
+  size_t frauds_known;  // The slots past these were labelled after the charge.
 };
 
 // Takes one charge from encoding to decision, and changes no memory. It holds working space, so each thread needs its
@@ -41,7 +42,7 @@ class Judge {
 
  private:
   void reconstruct(const Past& past, Vector vector, const Memory& cohort, Answer& answer);
-  void compare_with_frauds(const Past& past, Vector vector, const Memory& frauds, Answer& answer, Facts& facts);
+  void compare_with_frauds(const Past& past, Vector vector, const Memories& memories, Answer& answer, Facts& facts);
   void mute(Signals& signals) const;
 
   const Settings& settings_;

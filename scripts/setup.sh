@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES=(
   g++ cmake ninja-build ccache pkg-config tzdata catch2 libboost1.81-dev libcli11-dev libcurl4-openssl-dev libfmt-dev
-  libhnswlib-dev libhowardhinnant-date-dev libhwy-dev libicu-dev libjs-chart.js librocksdb-dev libssl-dev
+  libhnswlib-dev libhowardhinnant-date-dev libhwy-dev libicu-dev libjemalloc-dev libjs-chart.js librocksdb-dev libssl-dev
   libtomlplusplus-dev libxgboost-dev libxxhash-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
 )
 TEST_PACKAGES=(chromium chromium-driver curl dpkg-dev file git jq openssl)

@@ -64,6 +64,7 @@ bool DiskStore::was_erased(std::string_view id) {
 
 void DiskStore::add(const Record& record) {
   ledger_.add(record);
+  if (Briefs* briefs = cards_.briefs(record.charge.card)) briefs->add(record.sequence, Briefs::encode(record.charge));
   tallies_.count(database_, record, 1);
 }
 
@@ -72,6 +73,12 @@ void DiskStore::update(const Record& record) {
     tallies_.count(database_, *old, -1);
   tallies_.count(database_, record, 1);
   ledger_.update(record);
+}
+
+const Briefs& DiskStore::briefs(const CardKey& owner) {
+  static const Briefs kNoBriefs;
+  const Briefs* cached = cards_.briefs(owner);
+  return cached != nullptr ? *cached : kNoBriefs;
 }
 
 Merchant& DiskStore::merchant(uint64_t tag) {

@@ -44,6 +44,8 @@ class DiskStore final : public Storage {
 
   Database& database() { return database_; }
   Ledger& ledger() { return ledger_; }
+  // Empty unless the card is cached. They are up to date after a commit.
+  const Briefs& briefs(const CardKey& owner);
   const CacheFigures& cache_figures() const { return cards_.figures(); }
 
  private:

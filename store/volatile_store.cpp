@@ -24,7 +24,13 @@ std::optional<Record> VolatileStore::find(std::string_view id) {
 
 void VolatileStore::update(const Record& record) {
   if (!record.awaited.empty()) {
-    waiting_.insert_or_assign(record.charge.id, record);
+    // Of the answer, only the decision bears on what a follow-up does.
+    Record& kept = waiting_[record.charge.id];
+    kept.charge = record.charge;
+    kept.sequence = record.sequence;
+    kept.answer.decision = record.answer.decision;
+    kept.follow_ups = record.follow_ups;
+    kept.awaited = record.awaited;
     due_.push({record.awaited.front().arrived_ms, record.sequence, record.charge.id});
   } else if (!record.follow_ups.empty()) {
     waiting_.erase(record.charge.id);

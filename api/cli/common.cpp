@@ -98,7 +98,13 @@ LoadedFiles::LoadedFiles(const Arguments& arguments, const Config& config, std::
       files(arguments.files, config.input, wanted_with(config, std::move(kept))),
       embedding(config.settings.encoder, config.embedder),
       timeline(files,
-               {config.settings.encoder, random_secret(), config.settings.label_delay_ms, {}, nullptr, &embedding},
+               {config.settings.encoder,
+                random_secret(),
+                config.settings.label_delay_ms,
+                {},
+                nullptr,
+                &embedding,
+                thread_count(arguments)},
                bad) {
   if (timeline.size() == 0) throw InputError("there are no charges in the files");
 }

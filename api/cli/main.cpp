@@ -220,6 +220,9 @@ int fail(const char* cause, int status) {
 }  // namespace
 }  // namespace precedent
 
+// Read by jemalloc. Cards lie all over the heap, and with huge pages each visit to one misses the TLB far less.
+const char* malloc_conf = "thp:always,metadata_thp:always,narenas:4";
+
 int main(int argc, char** argv) {
   // A file size limit then fails the write, which is reported, instead of killing the process.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));

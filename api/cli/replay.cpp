@@ -60,13 +60,14 @@ class Destination {
               [this](const CardKey& card) { return owner_in(*database_, card); }};
   }
 
-  Timeline::Plan plan(int64_t label_delay_ms, EmbeddingStage& embedding) const {
+  Timeline::Plan plan(int64_t label_delay_ms, EmbeddingStage& embedding, size_t threads) const {
     return {config_.settings.encoder,
             key_,
             label_delay_ms,
             path_.empty() ? std::nullopt : std::optional(now_ms()),
             database_ ? &known_ : nullptr,
-            &embedding};
+            &embedding,
+            threads};
   }
 
   std::unique_ptr<Storage> open() {
@@ -102,7 +103,7 @@ void run_replay(const Arguments& arguments) {
   const int64_t label_delay_ms =
       config.input.label_delay_ms.value_or(model->label_delay_ms.value_or(config.settings.label_delay_ms));
   EmbeddingStage embedding(config.settings.encoder, config.embedder);
-  const Timeline timeline(files, destination.plan(label_delay_ms, embedding), bad);
+  const Timeline timeline(files, destination.plan(label_delay_ms, embedding, thread_count(arguments)), bad);
 
   const std::unique_ptr<Storage> storage = destination.open();
   Engine engine(config.settings, {model, nullptr, config.policy}, *storage, thread_count(arguments));
@@ -110,12 +111,14 @@ void run_replay(const Arguments& arguments) {
   out.write(header_row(arguments.keep));
   {
     ProgressBar progress("Scoring", timeline.size());
-    Timeline::Cursor cursor(timeline, kDistantFutureMs);
+
     std::string rows;
     std::string spare;
-    for (Timeline::Batch batch; cursor.next(batch);) {
+    const auto score = [&](Timeline::Batch& batch) {
       engine.apply(batch.events);
       storage->commit();
+    };
+    timeline.relay(kDistantFutureMs, score, [&](const Timeline::Batch& batch) {
       rows.clear();
       for (size_t i = 0; i < batch.events.size(); ++i) {
         const Event& event = batch.events[i];
@@ -125,7 +128,7 @@ void run_replay(const Arguments& arguments) {
       }
       out.write(rows);
       progress.advance(batch.events.size());
-    }
+    });
   }
   engine.catch_up();
   storage->commit();

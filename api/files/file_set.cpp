@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <set>
 
+#include <fmt/format.h>
 #include "api/fields/names.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/base/workers.hpp"
 
 namespace precedent {
 namespace {
@@ -84,7 +86,37 @@ void FileSet::check_columns() const {
   for (const std::string& column : wanted_.kept) require(column);
 }
 
-void FileSet::read(BadRows& bad, FunctionRef<void(RowContent&, size_t, size_t)> visit) {
+void FileSet::read(BadRows& bad, Visitor check, Visitor take, size_t threads) {
+  constexpr size_t kChunkRows = 4096;
+  struct Placed {
+    RowContent row;
+    size_t file = 0;
+    size_t line = 0;
+  };
+  std::vector<Placed> filling(kChunkRows);
+  std::vector<Placed> full(kChunkRows);
+  size_t count = 0;
+  Errand taking(threads);
+  const auto hand_over = [&] {
+    taking.wait();
+    filling.swap(full);
+    taking.start([&, rows = std::exchange(count, 0)] {
+      for (Placed& placed : std::span(full).first(rows)) take(placed.row, placed.file, placed.line);
+    });
+  };
+  read(bad, [&](RowContent& row, size_t file, size_t line) {
+    check(row, file, line);
+    Placed& placed = filling[count++];
+    placed.row = row;
+    placed.file = file;
+    placed.line = line;
+    if (count == kChunkRows) hand_over();
+  });
+  hand_over();
+  taking.wait();
+}
+
+void FileSet::read(BadRows& bad, Visitor visit) {
   RowContent content;
   for (size_t file = 0; file < size(); ++file) {
     Table table = open(file);

@@ -23,8 +23,11 @@ class FileSet {
   // Whether any of the files has the field.
   bool has(std::string_view field) const;
 
+  using Visitor = FunctionRef<void(RowContent&, size_t file, size_t line)>;
   // Visits every row in file order. A FieldError from `visit` makes the row a bad one.
-  void read(BadRows& bad, FunctionRef<void(RowContent&, size_t file, size_t line)> visit);
+  void read(BadRows& bad, Visitor visit);
+  // The same, and then hands the good rows to `take`, in order. With threads, that runs while the next are read.
+  void read(BadRows& bad, Visitor check, Visitor take, size_t threads);
 
  private:
   void check_columns() const;

@@ -29,17 +29,20 @@ class CardHasher {
 }  // namespace
 
 Timeline::Timeline(FileSet& files, const Plan& plan, BadRows& bad)
-    : label_delay_ms_(plan.label_delay_ms), embedding_(plan.embedding) {
+    : label_delay_ms_(plan.label_delay_ms), embedding_(plan.embedding), threads_(plan.threads) {
   const Encoder encoder(plan.encoder);
   CardHasher hash(plan.hashing_key);
   IdResolver ids;
   std::string bytes;
-  files.read(bad, [&](RowContent& row, size_t file, size_t line) {
+  const auto check = [&](RowContent& row, size_t /*file*/, size_t /*line*/) {
+    if (!row.has_charge) return;
+    encoder.check(row.charge);
+    if (plan.now_ms) refuse_future(row.charge.time.unix_ms, *plan.now_ms, "time");
+  };
+  const auto take = [&](RowContent& row, size_t file, size_t line) {
     Charge& charge = row.charge;
     const bool generated = charge.id.empty();
     if (row.has_charge) {
-      encoder.check(charge);
-      if (plan.now_ms) refuse_future(charge.time.unix_ms, *plan.now_ms, "time");
       charge.card = hash(row.card);
       if (generated) charge.id = generated_id_stem(charge);
     }
@@ -57,15 +60,18 @@ Timeline::Timeline(FileSet& files, const Plan& plan, BadRows& bad)
     ++size_;
     first_ms_ = std::min(first_ms_, charge.time.unix_ms);
     last_ms_ = std::max(last_ms_, charge.time.unix_ms);
-  });
+  };
+  files.read(bad, check, take, threads_);
   bad.check();
-  rows_.finish();
+  Errand sorting(threads_);
+  sorting.start([&] { rows_.finish(); });
   ids.resolve(plan.known, label_delay_ms_, patches_, [&](uint64_t place, const std::string& cause) {
     const size_t file = place / place_of(1, 0);
     bad.add(file, files.name(file), place % place_of(1, 0), cause);
   });
   bad.check();
   patches_.finish();
+  sorting.wait();
   bad.draft(files.size(), [&](size_t file) { return files.open(file); });
 }
 
@@ -120,8 +126,24 @@ bool Timeline::Cursor::next(Batch& batch) {
 }
 
 void Timeline::each_batch(int64_t until_ms, FunctionRef<void(std::span<Event>)> visit) const {
+  relay(
+      until_ms, [&](Batch& batch) { visit(batch.events); }, [](const Batch& /*done*/) {});
+}
+
+void Timeline::relay(int64_t until_ms, FunctionRef<void(Batch&)> work, FunctionRef<void(const Batch&)> finish) const {
   Cursor cursor(*this, until_ms);
-  for (Batch batch; cursor.next(batch);) visit(batch.events);
+  Batch current;
+  Batch other;
+  Errand beside(threads_);
+  for (cursor.next(current); !current.events.empty(); std::swap(current, other)) {
+    beside.start([&] {
+      finish(other);
+      cursor.next(other);
+    });
+    work(current);
+    beside.wait();
+  }
+  finish(other);
 }
 
 }  // namespace precedent

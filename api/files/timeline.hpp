@@ -23,6 +23,7 @@ class Timeline final : public History {
     std::optional<int64_t> now_ms{};      // Set to refuse times that are ahead of the clock.
     const KnownCharges* known = nullptr;  // Set to check ids against a store.
     EmbeddingStage* embedding = nullptr;  // It must outlive the timeline.
+    size_t threads = 1;
   };
 
   // Throws InputError for bad rows, unless `bad` sets them aside.
@@ -39,6 +40,10 @@ class Timeline final : public History {
     std::vector<Event> events;
     std::vector<std::vector<std::string>> kept;
   };
+
+  // Calls `work` on each batch in order, and then `finish`. With threads, the batch before is finished and the one
+  // after is read meanwhile.
+  void relay(int64_t until_ms, FunctionRef<void(Batch&)> work, FunctionRef<void(const Batch&)> finish) const;
 
   class Cursor {
    public:
@@ -62,6 +67,7 @@ class Timeline final : public History {
   Sorter patches_;
   int64_t label_delay_ms_;
   EmbeddingStage* embedding_;
+  size_t threads_;
   size_t size_ = 0;
   int64_t first_ms_ = kDistantFutureMs;
   int64_t last_ms_ = kDistantPastMs;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include <fmt/format.h>
 #include "api/fields/clock.hpp"
 #include "api/report/text_table.hpp"
 #include "engine/base/text.hpp"
@@ -35,15 +36,16 @@ std::string histogram(std::string_view title, const std::vector<float>& edges, c
 
 std::string method(const Calibration& found, const Budgets& budgets) {
   if (found.model.fusion) {
-    return "Boosted trees were trained on the first three quarters of them. The scale, and all that follows, is "
-           "measured\n"
-           "on the last quarter, which the trees did not see.\n";
+    return fmt::format(
+        "Boosted trees were trained on the earlier ones. The scale, and all that follows, is measured on the last\n{} "
+        "genuine charges and the frauds among them, which the trees did not see.\n",
+        with_commas(found.measured_genuine));
   }
   if (found.frauds > 0 && found.model.similarity_only) return "Similarity alone decides, as configured.\n";
   if (found.frauds > 0) {
     return fmt::format(
         "That is too few to train on, so the score is the label-free one. Trees need {} frauds and {} genuine\n"
-        "charges in the first three quarters of the period.\n",
+        "charges, not counting those at the end of the period, which are kept for measuring.\n",
         Calibration::kFraudsToTrain, 3 * Calibration::kChargesToFit);
   }
   return fmt::format(

@@ -14,38 +14,26 @@ std::string_view label_name(const Record& record) {
   return FollowUp::kNames.at(static_cast<size_t>(record.standing().label));
 }
 
-Json brief_citation(const Citation& citation, const std::optional<Record>& record) {
-  if (!record) return {{"erased", true}};
-  const Charge& charge = record->charge;
+// An object with room for its members, which would otherwise be copied, deeply, each time that it grew.
+Json roomy_object(size_t members) {
   Json json = Json::object();
-  json["id"] = charge.id;
-  json["similarity"] = shortest(citation.similarity);
-  json["time"] = to_iso(charge.time);
-  json["amount"] = charge.amount.major();
-  if (!charge.merchant.empty()) json["merchant"] = charge.merchant;
-  if (!charge.merchant_name.empty()) json["merchant_name"] = charge.merchant_name;
+  json.get_ref<Json::object_t&>().reserve(members);
   return json;
 }
 
-template <class Form>
-Json answer_with(const Record& record, const Cited& cited, Form form) {
-  const auto list = [&](const std::vector<Citation>& citations, const std::vector<std::optional<Record>>& records) {
-    Json json = Json::array();
-    for (size_t i = 0; i < citations.size(); ++i) json.push_back(form(citations[i], records[i]));
-    return json;
-  };
-  const Answer& answer = record.answer;
-  Json json = Json::object();
-  json["id"] = record.charge.id;
-  json["score"] = answer.score;
-  json["decision"] = name_of(answer.decision);
-  json["similarity"] = answer.baseline == Baseline::kNone ? Json() : Json(shortest(answer.similarity));
-  json["baseline"] = name_of(answer.baseline);
-  json["reasons"] = answer.reasons;
-  json["precedents"] = list(answer.precedents, cited.precedents);
-  json["similar_frauds"] = list(answer.similar_frauds, cited.similar_frauds);
-  json["model"] = answer.model;
-  if (!answer.rule.empty()) json["rule"] = answer.rule;
+Json brief_citation(const Citation& citation, const std::optional<Brief>& brief) {
+  if (!brief) return {{"erased", true}};
+  Json json = roomy_object(4);
+  json["id"] = brief->id;
+  json["similarity"] = shortest(citation.similarity);
+  json["time"] = to_iso(citation.time_ms);
+  json["amount"] = brief->amount.major();
+  return json;
+}
+
+Json list(const std::vector<Citation>& citations, const std::vector<std::optional<Brief>>& briefs) {
+  Json json = Json::array();
+  for (size_t i = 0; i < citations.size(); ++i) json.push_back(brief_citation(citations[i], briefs[i]));
   return json;
 }
 
@@ -58,6 +46,22 @@ Json follow_up_json(const FollowUp& follow_up) {
 }
 
 }  // namespace
+
+Json answer_json(const Record& record, const Cited& cited) {
+  const Answer& answer = record.answer;
+  Json json = roomy_object(10);
+  json["id"] = record.charge.id;
+  json["score"] = answer.score;
+  json["decision"] = name_of(answer.decision);
+  json["similarity"] = answer.baseline == Baseline::kNone ? Json() : Json(shortest(answer.similarity));
+  json["baseline"] = name_of(answer.baseline);
+  json["reasons"] = answer.reasons;
+  json["precedents"] = list(answer.precedents, cited.precedents);
+  json["similar_frauds"] = list(answer.similar_frauds, cited.similar_frauds);
+  json["model"] = answer.model;
+  if (!answer.rule.empty()) json["rule"] = answer.rule;
+  return json;
+}
 
 Json charge_json(const Charge& charge) {
   Json json{{"id", charge.id}, {"time", to_iso(charge.time)}, {"amount", charge.amount.major()}};
@@ -73,8 +77,6 @@ Json charge_json(const Charge& charge) {
   return json;
 }
 
-Json answer_json(const Record& record, const Cited& cited) { return answer_with(record, cited, brief_citation); }
-
 Json summary_json(const Record& record) {
   return {{"charge", charge_json(record.charge)},
           {"score", record.answer.score},
@@ -84,8 +86,9 @@ Json summary_json(const Record& record) {
 }
 
 Json citation_json(const Citation& citation, const std::optional<Record>& record) {
-  Json json = brief_citation(citation, record);
-  if (record) json.update(summary_json(*record));
+  if (!record) return brief_citation(citation, std::nullopt);
+  Json json = brief_citation(citation, Brief{record->charge.id, record->charge.amount});
+  json.update(summary_json(*record));
   return json;
 }
 

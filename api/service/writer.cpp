@@ -131,7 +131,8 @@ void StoreWriter::commit(std::vector<Work>& batch) {
   for (Work& work : batch) {
     for (const Event& event : work.events) {
       const bool answered = event.kind != Event::Kind::kFollowUp && event.status != Event::Status::kConflict;
-      work.cited.push_back(answered ? Cited::by(event.record, store_->ledger()) : Cited());
+      work.cited.push_back(
+          answered ? Cited::by(event.record, store_->ledger(), store_->briefs(event.record.charge.card)) : Cited());
     }
     work.stored = true;
   }

@@ -4,6 +4,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
+#include <functional>
+#include <future>
 #include <thread>
 #include <vector>
 
@@ -32,6 +34,23 @@ class Workers {
   std::atomic<uint32_t> busy_ = 0;
   std::vector<std::exception_ptr> failures_;
   std::vector<std::thread> threads_;
+};
+
+// One job at a time, beside the caller's own work, or on the caller's thread if only one is allowed. Declare it after
+// what its jobs use: it waits for the last when it is destroyed.
+class Errand {
+ public:
+  explicit Errand(size_t threads) : policy_(threads > 1 ? std::launch::async : std::launch::deferred) {}
+
+  void start(std::function<void()> job) { job_ = std::async(policy_, std::move(job)); }
+  // Rethrows the job's exception.
+  void wait() {
+    if (job_.valid()) job_.get();
+  }
+
+ private:
+  std::launch policy_;
+  std::future<void> job_;
 };
 
 }  // namespace precedent

@@ -131,12 +131,17 @@ class Calibrator {
                        : fit_curve_despite(values, plan_.budgets.fraud_share, max_slope);
   }
 
-  // Trains on the first three quarters of the period, if it has the frauds, and measures on what the trees never saw.
+  // Trains on the start of the period, if it has the frauds, and measures on the end, which the trees never saw. That
+  // is
+  // an eighth of it, or up to a quarter where the decline budget needs more.
   void measure(Observed& observed) {
     std::span<Sample> genuine = observed.genuine.kept();
     std::span<Sample> suspects = labelled() ? observed.frauds.kept() : observed.impostors.kept();
     const float weight = static_cast<float>(observed.genuine.stride()) / static_cast<float>(observed.frauds.stride());
-    const int64_t cut_ms = genuine[genuine.size() * 3 / 4].time_ms;
+    const int64_t cut_ms =
+        genuine[genuine.size() - 1 -
+                std::clamp(Budgets::charges_needed(plan_.budgets.decline), genuine.size() / 8, genuine.size() / 4)]
+            .time_ms;
     const TrainingSet earlier{before(genuine, cut_ms), before(observed.frauds.kept(), cut_ms), weight};
     if (!settings_.similarity_only && earlier.frauds.size() >= Calibration::kFraudsToTrain &&
         earlier.genuine.size() >= 3 * Calibration::kChargesToFit) {

@@ -16,7 +16,7 @@ bool is_input(Signal signal, Inputs inputs) {
 }  // namespace
 
 Booster train_on_signals(const TrainingSet& set, Inputs inputs) {
-  constexpr int kRounds = 200;
+  constexpr int kRounds = 160;
   constexpr size_t kMostOrdinary = 80'000;
   constexpr size_t kHardOneIn = 10;
   Matrix matrix{kSignalCount};
@@ -54,8 +54,8 @@ Booster train_on_signals(const TrainingSet& set, Inputs inputs) {
           weights,
           {{"objective", "binary:logistic"},
            {"base_score", "0.01"},
-           {"max_depth", "5"},
-           {"eta", "0.08"},
+           {"max_depth", "4"},
+           {"eta", "0.09"},
            {"max_delta_step", "2"},
            {"min_child_weight", "1"},
            {"lambda", "2"},

@@ -70,6 +70,7 @@ std::vector<ColumnSpec> EncoderSpec::card_columns() {
       {.name = "merchant", .kind = Kind::kIdentity, .weight = 0.5, .size = 24},
       {.name = "country", .kind = Kind::kIdentity, .weight = 0.5, .size = 16},
       {.name = "city", .kind = Kind::kIdentity, .weight = 0.4, .size = 16},
+      {.name = "merchant_name", .kind = Kind::kText, .weight = 0.5, .size = 32},
   };
 }
 

@@ -21,7 +21,7 @@ std::optional<uint32_t> Memory::find(uint64_t position) const {
 }
 
 void Memory::prefetch_latest() const {
-  constexpr size_t kLatest = 192;
+  constexpr size_t kLatest = 144;
   const size_t count = std::min(size(), kLatest);
   prefetch(by_time_.data() + size() - count, count * sizeof(uint32_t));
   prefetch(entries_.data() + size() - count, count * sizeof(Entry));
@@ -30,7 +30,11 @@ void Memory::prefetch_latest() const {
 void Memory::add(const Entry& entry, Vector vector) {
   // Memories are many and grow slowly, so doubling would leave a third of all memory unused.
   if (entries_.size() == entries_.capacity()) entries_.reserve(entries_.size() + entries_.size() / 4 + 4);
-  by_time_.insert(by_time_.begin() + std::ssize(until(entry.time_ms)), static_cast<uint32_t>(entries_.size()));
+  if (entries_.empty()) plain_unit_ = entry.unit;
+  plain_.push_back(looks_plain(entry));
+  const size_t earlier = until(entry.time_ms).size();
+  in_order_ = in_order_ && earlier == size();
+  by_time_.insert(by_time_.begin() + static_cast<ptrdiff_t>(earlier), static_cast<uint32_t>(entries_.size()));
   entries_.push_back(entry);
   index_->add(vector);
   note_change(entry.position);
@@ -38,6 +42,7 @@ void Memory::add(const Entry& entry, Vector vector) {
 
 void Memory::replace(uint32_t slot, const Entry& entry) {
   entries_[slot] = entry;
+  plain_[slot] = looks_plain(entry);
   note_change(entry.position);
 }
 
@@ -58,6 +63,8 @@ void Memory::remove_if(SlotFilter unwanted) {
   entries.reserve(kept.size());
   for (const uint32_t slot : kept) entries.push_back(entries_[slot]);
   entries_ = std::move(entries);
+  plain_.clear();
+  for (const Entry& entry : entries_) plain_.push_back(looks_plain(entry));
   for (uint32_t& slot : by_time_) slot = moved_to[slot];
   std::erase(by_time_, kGone);
   index_->keep(kept);

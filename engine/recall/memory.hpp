@@ -28,6 +28,13 @@ class Memory {
 
   std::optional<uint32_t> find(uint64_t position) const;
 
+  // What lets a search check a slot without fetching its entry, which is seldom in the processor's cache.
+  // Whether slots are in order of time.
+  bool is_in_order() const { return in_order_; }
+  // Whether an entry vouches once it has matured, and is in the currency of the first.
+  bool is_plain(uint32_t slot) const { return plain_[slot]; }
+  uint16_t plain_unit() const { return plain_unit_; }
+
   // Asks for the entries that a charge is about to read, all at once instead of one cache miss at a time.
   void prefetch_latest() const;
 
@@ -50,9 +57,13 @@ class Memory {
 
  private:
   void note_change(uint64_t position);
+  bool looks_plain(const Entry& entry) const { return entry.vouches(kDistantFutureMs) && entry.unit == plain_unit_; }
 
   std::vector<Entry> entries_;
   std::vector<uint32_t> by_time_;
+  std::vector<bool> plain_;
+  uint16_t plain_unit_ = 0;
+  bool in_order_ = true;
   std::unique_ptr<VectorIndex> index_;
   std::vector<uint64_t> changed_positions_;
   bool changed_ = false;

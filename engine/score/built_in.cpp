@@ -18,7 +18,7 @@ Model Model::built_in(bool similarity_only) {
       {Signal::kStrangers, 0.22, 0, 0, {{0, 1.25, 2.8}, {0, 2, 3.5}, 1}},
       // Being away is not carried forward, or every trip would grow more suspicious as it went on.
       {Signal::kDistance, 0.2, 2, 0, flag(3.7)},
-      {Signal::kNewCountry, 0.6, 2, 0, flag(4.4)},
+      {Signal::kNewCountry, 0.7, 2, 0, flag(4.4)},
       {Signal::kNewCurrency, 0.3, 2, 0, flag(4.4)},
       {Signal::kImpossibleTravel, 3, 3, 0.6, flag(8)},
       {Signal::kNewChannel, 0.3, 2, 0.5, flag(8)},

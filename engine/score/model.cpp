@@ -24,7 +24,7 @@ Weighing weigh_terms(const Model& model, const Signals& signals) {
   constexpr float kMostSlowCarry = 45;
   constexpr float kBurstOnset = 0.75;
   constexpr float kBurstWeight = 1.7;
-  constexpr float kMostFromBurst = 3.75;
+  constexpr float kMostFromBurst = 4;
   Weighing weighing;
   if (model.similarity_only) {
     weighing.suspicion = part_of(weighing.parts, Group::kReconstruction) =

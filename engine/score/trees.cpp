@@ -8,8 +8,9 @@ namespace {
 
 uint32_t child(const Trees::Node& node, const Signals& signals) {
   const float value = signals[node.signal];
-  const bool right = node.missing_goes_left ? value >= node.split : !(value < node.split);
-  return node.left + static_cast<uint32_t>(right);
+  const auto missing_goes_right =
+      static_cast<uint32_t>(std::isnan(value)) & static_cast<uint32_t>(!node.missing_goes_left);
+  return node.left + (static_cast<uint32_t>(value >= node.split) | missing_goes_right);
 }
 
 }  // namespace
@@ -26,9 +27,21 @@ bool Trees::is_valid() const {
 
 float Trees::margin(const Signals& signals) const {
   float sum = bias;
-  for (uint32_t at : roots) {
-    while (nodes[at].left != 0) at = child(nodes[at], signals);
-    sum += nodes[at].value;
+  // Several trees are walked in step and without branches, so that each one's loads overlap the others'.
+  constexpr size_t kTogether = 8;
+  for (size_t first = 0; first < roots.size(); first += kTogether) {
+    std::array<uint32_t, kTogether> at{};
+    for (size_t i = 0; i < kTogether; ++i) at[i] = roots[std::min(first + i, roots.size() - 1)];
+    for (uint32_t onward = 1; onward != 0;) {
+      onward = 0;
+      for (uint32_t& place : at) {
+        const Node& node = nodes[place];
+        const uint32_t is_split = 0 - static_cast<uint32_t>(node.left != 0);
+        place = (child(node, signals) & is_split) | (place & ~is_split);
+        onward |= nodes[place].left;
+      }
+    }
+    for (size_t i = 0; i < std::min(kTogether, roots.size() - first); ++i) sum += nodes[at[i]].value;
   }
   return sum;
 }

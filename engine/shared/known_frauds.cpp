@@ -6,24 +6,30 @@ namespace precedent::known_frauds {
 namespace {
 
 constexpr size_t kCapacity = 16'384;
-constexpr size_t kInsertsPerLabel = 8;
+constexpr size_t kInsertsPerStep = 256;
 
 }  // namespace
 
-void update(SharedStorage& shared, Entry entry, Vector vector) {
+void update(SharedStorage& shared, Entry entry, Vector vector, FunctionRef<void()> settle) {
   Memory& frauds = shared.known_frauds();
   const auto known = std::ranges::find(frauds.entries(), entry.sequence, &Entry::sequence);
   if (known != frauds.entries().end()) {
     // A withdrawn fraud keeps its slot, hidden by its label, so that a correction does not rebuild the graph.
     entry.position = known->position;
+    settle();
     frauds.replace(static_cast<uint32_t>(known - frauds.entries().begin()), entry);
     return;
   }
   if (entry.label != Label::kFraud) return;
   entry.position = frauds.size() == 0 ? 0 : frauds.entries().back().position + 1;
-  if (frauds.size() >= kCapacity) frauds.remove_if([](uint32_t slot) { return slot < kCapacity / 4; });
   frauds.add(entry, vector);
-  frauds.tend(kInsertsPerLabel);
+}
+
+void tend(SharedStorage& shared) {
+  Memory& frauds = shared.known_frauds();
+  if (frauds.size() >= kCapacity)
+    frauds.remove_if([&](uint32_t slot) { return slot < frauds.size() - kCapacity * 3 / 4; });
+  frauds.tend(kInsertsPerStep);
 }
 
 }  // namespace precedent::known_frauds

@@ -21,10 +21,12 @@ void Merchant::count_charge(int64_t time_ms) {
   periods_.erase(periods_.begin(), std::ranges::find_if(periods_, [&](const Period& p) { return p.number >= oldest; }));
 }
 
-void Merchant::count_fraud(int64_t time_ms, int change) {
+void Merchant::count_fraud(int64_t time_ms, bool quiet, int change) {
   const auto at = std::ranges::lower_bound(periods_, period_of(time_ms), {}, &Period::number);
   if (at == periods_.end() || at->number != period_of(time_ms)) return;
   at->frauds = static_cast<uint32_t>(std::clamp<int64_t>(int64_t{at->frauds} + change, 0, at->charges));
+  at->quiet_frauds =
+      static_cast<uint32_t>(std::clamp<int64_t>(int64_t{at->quiet_frauds} + (quiet ? change : 0), 0, at->frauds));
   changed_ = true;
 }
 
@@ -41,6 +43,7 @@ void Merchant::describe(int64_t time_ms, int64_t label_delay_ms, int64_t retenti
                                  {30 * kDayMs, Signal::kMerchantCharges30d, Signal::kMerchantRate30d}}};
   const int64_t settled_ms = time_ms - label_delay_ms;
   float run = 0;
+  float quiet_run = 0;
   bool running = true;
   for (auto period = periods_.rbegin(); period != periods_.rend(); ++period) {
     const int64_t start_ms = period->number * kPeriodMs;
@@ -61,9 +64,13 @@ void Merchant::describe(int64_t time_ms, int64_t label_delay_ms, int64_t retenti
     // A run is the latest periods in which fraud was at least half of what is known.
     running = 2 * frauds >= charges;
     run += running ? frauds : 0;
+    quiet_run += running ? static_cast<float>(period->quiet_frauds) : 0;
     signals[running ? Signal::kMerchantRunAge : Signal::kMerchantCleanAge] = age_days;
   }
   signals[Signal::kMerchantRun] = run;
+  // A run began somewhere between its first fraud and the genuine charge before that.
+  signals[Signal::kMerchantRunStart] = (signals[Signal::kMerchantRunAge] + signals[Signal::kMerchantCleanAge]) / 2;
+  signals[Signal::kMerchantQuietRun] = quiet_run;
   for (const Window& window : windows) {
     signals[window.count] = window.charges;
     signals[window.rate] = window.charges > 0 ? window.frauds / window.charges : 0;

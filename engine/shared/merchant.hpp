@@ -20,6 +20,7 @@ class Merchant {
     int32_t number = 0;  // Periods since 1970.
     uint32_t charges = 0;
     uint32_t frauds = 0;
+    uint32_t quiet_frauds = 0;  // Those that looked ordinary on their own cards, and so point at the merchant.
 
     bool operator==(const Period&) const = default;
   };
@@ -32,7 +33,7 @@ class Merchant {
   void count_charge(int64_t time_ms);
 
   // `change` is 1 for a fraud label, and -1 when one is withdrawn.
-  void count_fraud(int64_t time_ms, int change);
+  void count_fraud(int64_t time_ms, bool quiet, int change);
 
   // Sets the merchant's signals for a charge at `time_ms`. A charge that is older than the delay and has no fraud
   // label counts as genuine.

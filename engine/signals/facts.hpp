@@ -9,7 +9,6 @@ namespace precedent {
 
 // Plain figures behind the signals, kept to put reasons into words.
 struct Facts {
-  size_t vouchers = 0;  // Past charges that speak for the card, in any currency.
   float usual_amount = kMissing;
   bool usual_is_own = false;  // Else it is mostly the population's.
   double charges_a_day = 0;

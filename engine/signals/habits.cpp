@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+
 #include <cmath>
 
 namespace precedent {
@@ -14,20 +15,21 @@ constexpr float kBorrowedCharges = 2;
 constexpr float kClipMultiple = 2.5;
 constexpr float kNearbyKm = 150;
 
-// Whether any voucher had a field at all, and whether one had this charge's value.
-struct Acquaintance {
-  size_t known = 0;
-  size_t same = 0;
+using Vouchers = std::span<const Entry* const>;
 
-  void count(bool has_field, bool equal) {
-    known += static_cast<size_t>(has_field);
-    same += static_cast<size_t>(has_field && equal);
+// 1 if no voucher has the charge's value of a field, and 0 if one has. Missing unless enough have the field at all.
+template <class Field>
+float is_new(Vouchers vouchers, const Entry& charge, Field field) {
+  if (field(charge) == 0) return kMissing;
+  size_t known = 0;
+  bool same = false;
+  for (const Entry* entry : vouchers) {
+    known += static_cast<size_t>(field(*entry) != 0);
+    same = same || field(*entry) == field(charge);
+    if (same && known >= kEnoughToTell) return 0;
   }
-  float is_new(bool charge_has_field) const {
-    if (!charge_has_field || known < kEnoughToTell) return kMissing;
-    return same == 0 ? 1 : 0;
-  }
-};
+  return known >= kEnoughToTell ? 1 : kMissing;
+}
 
 void describe_amount(float amount, std::span<const float> past, float population_mean, Signals& signals, Facts& facts) {
   const float borrowed = past.size() < kEnoughToTell && !std::isnan(population_mean) ? kBorrowedCharges : 0;
@@ -53,78 +55,88 @@ void describe_amount(float amount, std::span<const float> past, float population
   signals[Signal::kAmountSpread] = (amount - clipped_sum / count) / deviation;
 }
 
-// Finds the nearest place on a flat map, which is cheap, so that only one true distance has to be computed.
-class NearestPlace {
- public:
-  explicit NearestPlace(Place from)
-      : from_(from), east_scale_(std::cos(static_cast<float>(from.lat / Place::kPerDegree * M_PI / 180))) {}
-
-  void offer(Place place) {
-    constexpr auto kFullTurn = static_cast<float>(360 * Place::kPerDegree);
-    const auto north = static_cast<float>(place.lat - from_.lat);
-    const float around = std::abs(static_cast<float>(place.lon - from_.lon));
-    const float east = std::min(around, kFullTurn - around) * east_scale_;
-    const float squared = north * north + east * east;
-    ++count_;
-    if (squared >= best_squared_) return;
-    best_squared_ = squared;
-    best_ = place;
+// The nearest place is sought on a flat map, which is cheap, and no further once one is surely nearby.
+void describe_distance(Vouchers vouchers, const Entry& charge, Signals& signals, Facts& facts) {
+  constexpr auto kFullTurn = static_cast<float>(360 * Place::kPerDegree);
+  constexpr auto kSurelyNearby = static_cast<float>(Place::kPerDegree);  // 111 km.
+  if (!charge.has_place || charge.online) return;
+  const float east_scale = std::cos(static_cast<float>(charge.place.lat / Place::kPerDegree * M_PI / 180));
+  float least = INFINITY;
+  Place nearest;
+  size_t known = 0;
+  for (const Entry* entry : vouchers) {
+    if (!entry->has_place || entry->online) continue;
+    const auto north = static_cast<float>(entry->place.lat - charge.place.lat);
+    const float around = std::abs(static_cast<float>(entry->place.lon - charge.place.lon));
+    const float east = std::min(around, kFullTurn - around) * east_scale;
+    if (north * north + east * east < least) {
+      least = north * north + east * east;
+      nearest = entry->place;
+    }
+    if (++known >= kEnoughToTell && least < kSurelyNearby * kSurelyNearby) break;
   }
+  if (known < kEnoughToTell) return;
+  facts.nearest_km = least < kSurelyNearby * kSurelyNearby ? 0 : kilometres_between(charge.place, nearest);
+  signals[Signal::kDistance] = facts.nearest_km > kNearbyKm ? 1 : 0;
+}
 
-  size_t count() const { return count_; }
-  double kilometres() const { return kilometres_between(from_, best_); }
-
- private:
-  Place from_;
-  float east_scale_;
-  Place best_;
-  float best_squared_ = INFINITY;
-  size_t count_ = 0;
-};
+// Whether the card is on a trip: for more than a day it has been used in person here and nowhere else, and nothing
+// was declined. A clone is soon interrupted by the cardholder's own charges at home.
+bool has_arrived(const Past& past) {
+  const Entry& charge = past.charge();
+  bool arrived = false;
+  past.walk([&](const Entry& entry) {
+    if (entry.online || entry.refund) return true;
+    const bool near =
+        !entry.has_place || !charge.has_place || kilometres_between(entry.place, charge.place) <= kNearbyKm;
+    if (!near || entry.country != charge.country || entry.has_place != charge.has_place ||
+        !entry.vouches(charge.time_ms))
+      return false;
+    arrived = charge.time_ms - entry.time_ms > kDayMs;
+    return !arrived;
+  });
+  return arrived && !charge.online;
+}
 
 }  // namespace
 
 void describe_habits(const Past& past, float population_mean, Signals& signals, Facts& facts) {
-  const Entry& charge = past.charge();
+  const Entry charge = past.charge();
+  std::array<const Entry*, kWindow> found;
   std::array<float, kWindow> amounts;
+  size_t count = 0;
   size_t amount_count = 0;
-  Acquaintance merchant;
-  Acquaintance country;
-  Acquaintance currency;
-  Acquaintance channel;
-  NearestPlace nearest(charge.place);
-  const bool in_person = charge.has_place && !charge.online;
-  size_t recent_new_merchants = 0;
-  int64_t newest_ms = 0;
-  int64_t oldest_ms = 0;
+  bool knows_merchant = false;
   past.walk([&](const Entry& entry) {
     if (!past.vouches(entry)) return true;
-    if (facts.vouchers++ == 0) newest_ms = entry.time_ms;
-    oldest_ms = entry.time_ms;
-    recent_new_merchants += static_cast<size_t>(entry.new_merchant && facts.vouchers <= kRecent);
-    if (comparable(entry.unit, charge.unit)) amounts[amount_count++] = entry.amount;
-    merchant.count(entry.merchant != 0, entry.merchant == charge.merchant);
-    country.count(entry.country != 0, entry.country == charge.country);
-    currency.count(entry.currency != 0, entry.currency == charge.currency);
-    channel.count(entry.has_channel, entry.online == charge.online);
-    if (in_person && entry.has_place && !entry.online) nearest.offer(entry.place);
-    return facts.vouchers < kWindow;
+    found[count++] = &entry;
+    amounts[amount_count] = entry.amount;
+    amount_count += static_cast<size_t>(comparable(entry.unit, charge.unit));
+    knows_merchant |= entry.merchant == charge.merchant;
+    return count < kWindow;
   });
+  const Vouchers vouchers = std::span(found).first(count);
+  const Vouchers recent = vouchers.first(std::min(count, kRecent));
+  size_t new_merchants = 0;
+  for (const Entry* entry : recent) new_merchants += static_cast<size_t>(entry->new_merchant);
 
-  signals[Signal::kDepth] = static_cast<float>(facts.vouchers);
+  signals[Signal::kDepth] = static_cast<float>(count);
   // Two charges in a day are borrowed, so that a new card starts at a typical pace.
-  facts.charges_a_day = (static_cast<double>(facts.vouchers) + 2) / (in_days(newest_ms - oldest_ms) + 1);
-  facts.new_merchant = charge.merchant != 0 && merchant.same == 0;
-  facts.new_merchant_share =
-      static_cast<float>(recent_new_merchants + 2) / static_cast<float>(std::min(facts.vouchers, kRecent) + 3);
+  facts.charges_a_day = (static_cast<double>(count) + 2) /
+                        (in_days(count == 0 ? 0 : vouchers.front()->time_ms - vouchers.back()->time_ms) + 1);
+  facts.new_merchant = charge.merchant != 0 && !knows_merchant;
+  facts.new_merchant_share = static_cast<float>(new_merchants + 2) / static_cast<float>(recent.size() + 3);
   describe_amount(charge.is_spending() ? charge.amount : 0, std::span(amounts).first(amount_count), population_mean,
                   signals, facts);
-  signals[Signal::kNewCountry] = country.is_new(charge.country != 0);
-  signals[Signal::kNewCurrency] = currency.is_new(charge.currency != 0);
-  signals[Signal::kNewChannel] = channel.is_new(charge.has_channel);
-  if (nearest.count() >= kEnoughToTell) {
-    facts.nearest_km = nearest.kilometres();
-    signals[Signal::kDistance] = facts.nearest_km > kNearbyKm ? 1 : 0;
+  signals[Signal::kNewCountry] = is_new(vouchers, charge, [](const Entry& entry) { return entry.country; });
+  signals[Signal::kNewCurrency] = is_new(vouchers, charge, [](const Entry& entry) { return entry.currency; });
+  signals[Signal::kNewChannel] =
+      is_new(vouchers, charge, [](const Entry& entry) { return entry.has_channel ? 1 + int{entry.online} : 0; });
+  describe_distance(vouchers, charge, signals, facts);
+  if (signals.or_zero(Signal::kNewCountry) + signals.or_zero(Signal::kDistance) > 0 && has_arrived(past)) {
+    for (const Signal place : {Signal::kNewCountry, Signal::kDistance}) {
+      if (signals.has(place)) signals[place] = 0;
+    }
   }
 }
 

@@ -19,7 +19,13 @@ class Past {
         first_slot_(memory.size() > settings.max_charges ? memory.size() - settings.max_charges : 0),
         oldest_ms_(charge.time_ms - settings.retention_ms),
         matured_by_ms_(charge.time_ms - settings.maturity_ms),
-        is_textbook_(settings.similarity_only) {}
+        is_textbook_(settings.similarity_only) {
+    if (!memory.is_in_order() || first_slot_ > 0 || slots_.empty() || memory[0].time_ms < oldest_ms_ ||
+        !comparable(memory.plain_unit(), charge.unit))
+      return;
+    matured_ = slots_.size();
+    while (matured_ > 0 && memory[static_cast<uint32_t>(matured_ - 1)].time_ms > matured_by_ms_) --matured_;
+  }
 
   const Memory& memory() const { return memory_; }
   const Entry& charge() const { return charge_; }
@@ -28,6 +34,7 @@ class Past {
 
   // Whether the entry in `slot` may be one of the charge's precedents.
   bool is_precedent(uint32_t slot) const {
+    if (slot < matured_ && memory_.is_plain(slot)) return true;
     const Entry& entry = memory_[slot];
     return vouches(entry) && slot >= first_slot_ && entry.time_ms >= oldest_ms_ && entry.time_ms <= charge_.time_ms &&
            comparable(entry.unit, charge_.unit);
@@ -52,7 +59,8 @@ class Past {
   size_t first_slot_;
   int64_t oldest_ms_;
   int64_t matured_by_ms_;
-  bool is_textbook_;  // The textbook recipe remembers every charge, whatever was decided.
+  size_t matured_ = 0;  // The slots below this are known to be of the right age.
+  bool is_textbook_;    // The textbook recipe remembers every charge, whatever was decided.
 };
 
 }  // namespace precedent

@@ -28,11 +28,12 @@ size_t convert(Database& from, DatabaseBuilder& to, FunctionRef<void(Charge&, st
   from.scan("", [&](std::string_view key, std::string_view value) {
     const std::optional<keys::Part> part = part_in(key);
     if (part == keys::Part::kEntry) {
-      const Entry entry = codec::decode_entry(value, keys::number_in(key), vector);
+      std::string_view brief;
+      const Entry entry = codec::decode_entry(value, keys::number_in(key), vector, &brief);
       // An entry whose record has expired is already hidden from every score.
       if (std::optional<Record> record = ledger.at({entry.time_ms, entry.sequence})) {
         encode(record->charge, vector);
-        to.put(key, codec::encode_entry(entry, vector));
+        to.put(key, codec::encode_entry(entry, vector, brief));
         ++count;
       }
     } else if (part != keys::Part::kGraph) {

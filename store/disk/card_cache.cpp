@@ -21,6 +21,11 @@ Memory& CardCache::get(const Database& database, const CardKey& owner) {
   return by_use_.front().stored.memory();
 }
 
+Briefs* CardCache::briefs(const CardKey& owner) {
+  const auto found = by_key_.find(owner);
+  return found == by_key_.end() ? nullptr : &found->second->stored.briefs();
+}
+
 bool CardCache::has_past(const CardKey& card) const {
   const auto found = by_key_.find(card);
   return found != by_key_.end() && found->second->stored.memory().size() > 0;

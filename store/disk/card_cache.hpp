@@ -25,6 +25,8 @@ class CardCache {
   explicit CardCache(const StoreOptions& options) : options_(options) {}
 
   Memory& get(const Database& database, const CardKey& owner);
+  // Null unless the card is cached.
+  Briefs* briefs(const CardKey& owner);
   // Whether the card is cached, with charges of its own.
   bool has_past(const CardKey& card) const;
 

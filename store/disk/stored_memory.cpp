@@ -17,7 +17,9 @@ StoredMemory::StoredMemory(const Database& database, std::string space, size_t g
   if (!head) return;
   std::vector<int16_t> vector;
   database.scan(keys::part(space_, Part::kEntry), [&](std::string_view key, std::string_view value) {
-    const Entry entry = codec::decode_entry(value, keys::number_in(key), vector);
+    std::string_view brief;
+    const Entry entry = codec::decode_entry(value, keys::number_in(key), vector, &brief);
+    briefs_.add(entry.position, brief);
     memory_.add(entry, vector);
     return true;
   });
@@ -33,13 +35,19 @@ void StoredMemory::save(Database& database) {
   bool removed = false;
   for (const uint64_t position : memory_.changed_positions()) {
     if (const std::optional<uint32_t> slot = memory_.find(position)) {
-      database.put(keys::numbered(entries, position), codec::encode_entry(memory_[*slot], index().at(*slot)));
+      database.put(keys::numbered(entries, position),
+                   codec::encode_entry(memory_[*slot], index().at(*slot), briefs_.at(position)));
     } else {
       database.erase(keys::numbered(entries, position));
       removed = true;
     }
   }
   memory_.mark_saved();
+
+  if (removed) {
+    const Briefs all = std::exchange(briefs_, {});
+    for (const Entry& entry : memory_.entries()) briefs_.add(entry.position, all.at(entry.position));
+  }
 
   if (index().wants_snapshot()) {
     database.put(keys::part(space_, Part::kGraph), index().take_snapshot());

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "engine/recall/memory.hpp"
+#include "store/disk/briefs.hpp"
 #include "store/disk/database.hpp"
 #include "store/index/hybrid_index.hpp"
 
@@ -16,13 +17,16 @@ class StoredMemory {
 
   Memory& memory() { return memory_; }
 
+  Briefs& briefs() { return briefs_; }
   // Whether the graph's snapshot was damaged, so that the graph was built again from the entries.
   bool was_rebuilt() const { return rebuilt_; }
 
   // Stages whatever has changed.
   void save(Database& database);
 
-  size_t bytes() const { return sizeof *this + space_.capacity() + memory_.bytes() + index().bytes(); }
+  size_t bytes() const {
+    return sizeof *this + space_.capacity() + memory_.bytes() + briefs_.bytes() + index().bytes();
+  }
 
  private:
   // The memory owns the index, and sees only the engine's side of it.
@@ -31,6 +35,7 @@ class StoredMemory {
   std::string space_;
   HybridIndex* index_;
   Memory memory_;
+  Briefs briefs_;
   std::optional<size_t> saved_cover_;  // Absent while there is no head.
   bool rebuilt_ = false;
 };

@@ -36,9 +36,9 @@ void read_vector(Reader& in, std::vector<int16_t>& vector) {
 
 }  // namespace
 
-std::string encode_entry(const Entry& entry, Vector vector) {
+std::string encode_entry(const Entry& entry, Vector vector, std::string_view brief) {
   std::string bytes;
-  bytes.reserve(64 + vector.size_bytes());
+  bytes.reserve(64 + vector.size_bytes() + brief.size());
   Writer out(bytes);
   uint64_t flags = 0;
   for (const bool flag : {entry.reversed, entry.declined, entry.refund, entry.habitual, entry.new_merchant,
@@ -59,10 +59,11 @@ std::string encode_entry(const Entry& entry, Vector vector) {
   out.fixed(entry.score);
   if (entry.has_place) out.fixed(entry.place);
   write_vector(out, vector);
+  out.text(brief);
   return bytes;
 }
 
-Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_t>& vector) {
+Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_t>& vector, std::string_view* brief) {
   Reader in(bytes);
   Entry entry;
   uint64_t flags = in.count(0x1ff);
@@ -90,6 +91,8 @@ Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_
   entry.score = read_figure(in);
   if (entry.has_place) entry.place = in.fixed<Place>();
   read_vector(in, vector);
+  const std::string_view carried = in.text();
+  if (brief != nullptr) *brief = carried;
   in.expect_end();
   return entry;
 }
@@ -103,6 +106,7 @@ std::string encode_merchant(const Merchant& merchant) {
     out.integer(period.number - std::exchange(previous, period.number));
     out.count(period.charges);
     out.count(period.frauds);
+    if (period.frauds > 0) out.count(period.quiet_frauds);
   }
   return bytes;
 }
@@ -116,6 +120,7 @@ Merchant decode_merchant(std::string_view bytes) {
     period.number = static_cast<int32_t>(number);
     period.charges = static_cast<uint32_t>(in.count(std::numeric_limits<uint32_t>::max()));
     period.frauds = static_cast<uint32_t>(in.count(period.charges));
+    if (period.frauds > 0) period.quiet_frauds = static_cast<uint32_t>(in.count(period.frauds));
   }
   in.expect_end();
   return Merchant(std::move(periods));

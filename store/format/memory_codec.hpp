@@ -9,9 +9,10 @@
 // What scoring reads, as bytes. Unlike an answer's figures, nothing here is rounded: reopening must be exact.
 namespace precedent::codec {
 
-// An entry's position is in its key.
-std::string encode_entry(const Entry& entry, Vector vector);
-Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_t>& vector);
+// An entry's position is in its key. `brief` is carried along unread.
+std::string encode_entry(const Entry& entry, Vector vector, std::string_view brief);
+Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_t>& vector,
+                   std::string_view* brief = nullptr);
 
 std::string encode_merchant(const Merchant& merchant);
 Merchant decode_merchant(std::string_view bytes);

@@ -17,7 +17,7 @@ namespace {
 
 constexpr size_t kLinksPerNode = 16;
 constexpr size_t kBuildBreadth = 64;
-constexpr size_t kSearchBreadth = 64;
+constexpr size_t kSpareBreadth = 8;
 constexpr size_t kMaxLoners = 32;
 constexpr uint64_t kMaxLevel = 32;
 constexpr uint32_t kNoSlot = std::numeric_limits<uint32_t>::max();
@@ -145,7 +145,7 @@ bool Graph::search(Vector query, size_t count, SlotFilter wanted, std::vector<Hi
   };
   const Query point{.half = Rows::half_of(query), .vector = query};
   // The far end of a search is its least reliable part, so twice the hits that are needed must pass the filter.
-  size_t breadth = std::max(kSearchBreadth, 3 * count);
+  size_t breadth = 3 * count + kSpareBreadth;
   do {
     for (auto found = links_->hnsw.searchKnn(&point, breadth); !found.empty(); found.pop()) {
       take(static_cast<uint32_t>(found.top().second), static_cast<int32_t>(point.half - found.top().first));

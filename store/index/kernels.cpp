@@ -22,14 +22,34 @@ namespace hn = hwy::HWY_NAMESPACE;
 using Narrow = hn::CappedTag<int16_t, kVectorChunk>;
 using Wide = hn::CappedTag<int32_t, kVectorChunk / 2>;
 
-HWY_INLINE int32_t dot(const int16_t* a, const int16_t* b, size_t length) {
+// The dot product, spread over the lanes.
+HWY_INLINE auto partial_dot(const int16_t* a, const int16_t* b, size_t length) {
   auto even = hn::Zero(Wide());
   auto odd = hn::Zero(Wide());
   for (size_t i = 0; i < length; i += hn::Lanes(Narrow())) {
     even = hn::ReorderWidenMulAccumulate(Wide(), hn::LoadU(Narrow(), a + i), hn::LoadU(Narrow(), b + i), even, odd);
   }
-  return hn::GetLane(hn::SumOfLanes(Wide(), hn::RearrangeToOddPlusEven(even, odd)));
+  return hn::RearrangeToOddPlusEven(even, odd);
 }
+
+HWY_INLINE int32_t dot(const int16_t* a, const int16_t* b, size_t length) {
+  return hn::GetLane(hn::SumOfLanes(Wide(), partial_dot(a, b, length)));
+}
+
+#if HWY_TARGET != HWY_SCALAR
+// Adding up one vector's lanes costs more than its products. This adds up those of `Rows` rows together, folding two
+// vectors into one at each step, so that with as many rows as lanes each lane ends with one row's sum.
+template <size_t Rows>
+HWY_INLINE auto folded_dots(const int16_t* query, const int16_t* rows, size_t stride, size_t length) {
+  if constexpr (Rows == 1) {
+    return partial_dot(query, rows, length);
+  } else {
+    const auto low = folded_dots<Rows / 2>(query, rows, stride, length);
+    const auto high = folded_dots<Rows / 2>(query, rows + Rows / 2 * stride, stride, length);
+    return hn::Add(hn::ConcatEven(Wide(), high, low), hn::ConcatOdd(Wide(), high, low));
+  }
+}
+#endif
 
 // With the length known when compiling, the query stays in registers.
 template <size_t Length>
@@ -37,12 +57,19 @@ HWY_INLINE void closeness_of(std::span<const int16_t> query, const int16_t* HWY_
                              std::span<const int32_t> halves, int32_t* HWY_RESTRICT out) {
   constexpr size_t kRowsAhead = 32;
   prefetch(rows, std::min(kRowsAhead, halves.size()) * stride * sizeof(int16_t));
-  for (size_t row = 0; row < halves.size(); ++row) {
+  const size_t length = Length != 0 ? Length : query.size();
+  size_t row = 0;
+#if HWY_TARGET != HWY_SCALAR
+  constexpr size_t kLanes = hn::MaxLanes(Wide());
+  for (; hn::Lanes(Wide()) == kLanes && row + kLanes <= halves.size(); row += kLanes) {
     // The processor's own prefetcher starts late on a block this short, and stops at every page.
-    if (row + kRowsAhead < halves.size())
-      prefetch(rows + (row + kRowsAhead) * stride, sizeof(int16_t) * (Length != 0 ? Length : query.size()));
-    out[row] = dot(query.data(), rows + row * stride, Length != 0 ? Length : query.size()) - halves[row];
+    if (row + kRowsAhead + kLanes <= halves.size())
+      prefetch(rows + (row + kRowsAhead) * stride, kLanes * stride * sizeof(int16_t));
+    const auto dots = folded_dots<kLanes>(query.data(), rows + row * stride, stride, length);
+    hn::StoreU(hn::Sub(dots, hn::LoadU(Wide(), halves.data() + row)), Wide(), out + row);
   }
+#endif
+  for (; row < halves.size(); ++row) out[row] = dot(query.data(), rows + row * stride, length) - halves[row];
 }
 
 void closeness(std::span<const int16_t> query, const int16_t* rows, size_t stride, std::span<const int32_t> halves,

@@ -132,6 +132,17 @@ TEST_CASE("A new card borrows the cohort's past, and a seldom-used one still get
   CHECK(rig.answer(charge_on("new", 200.35, 4, "cafe", "5814")).baseline == Baseline::kCard);
 }
 
+TEST_CASE("A new branch of a chain that the card uses surprises less than an unrelated merchant") {
+  MemoryRig rig;
+  const auto at = [](double day, const char* name) {
+    Event event = charge_on("a", day, 40, "");
+    event.record.charge.merchant_name = name;
+    return event;
+  };
+  for (int day = 0; day < 30; ++day) rig.run(at(day, "SHELL KINGS 587"));
+  CHECK(rig.dry_run(at(30, "Shell Kings 112")).score < rig.dry_run(at(30, "Travelodge Central")).score - 1);
+}
+
 TEST_CASE("Refunds and zero-amount checks are scored and are not spending") {
   MemoryRig rig;
   rig.build_habits("a");

@@ -16,7 +16,7 @@ void run(std::string_view input) {
   switch (input.front()) {
     case 'e': {
       const Entry entry = codec::decode_entry(bytes, 7, vector);
-      return require(codec::decode_entry(codec::encode_entry(entry, vector), 7, vector) == entry);
+      return require(codec::decode_entry(codec::encode_entry(entry, vector, ""), 7, vector) == entry);
     }
     case 'm': {
       Signals signals;

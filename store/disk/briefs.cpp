@@ -1,0 +1,34 @@
+#include "store/disk/briefs.hpp"
+
+#include <algorithm>
+
+#include "store/format/bytes.hpp"
+
+namespace precedent {
+
+void Briefs::add(uint64_t position, std::string_view bytes) {
+  if (!bytes.empty()) ends_.emplace_back(position, text_.append(bytes).size());
+}
+
+std::string_view Briefs::at(uint64_t position) const {
+  const auto found = std::ranges::lower_bound(ends_, position, {}, &End::first);
+  if (found == ends_.end() || found->first != position) return {};
+  const size_t start = found == ends_.begin() ? 0 : std::prev(found)->second;
+  return std::string_view(text_).substr(start, found->second - start);
+}
+
+std::string Briefs::encode(const Charge& charge) {
+  std::string bytes;
+  Writer out(bytes);
+  out.integer(charge.amount.ticks);
+  out.text(charge.id);
+  return bytes;
+}
+
+Brief Briefs::decode(std::string_view bytes) {
+  Reader in(bytes);
+  const Amount amount{in.integer()};
+  return {std::string(in.text()), amount};
+}
+
+}  // namespace precedent

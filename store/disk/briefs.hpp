@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "engine/charge/charge.hpp"
+
+namespace precedent {
+
+// What an answer says of a charge that it cites.
+struct Brief {
+  std::string id;
+  Amount amount;
+};
+
+// The briefs of one card's remembered charges, by position. They are kept with its entries, because reading three old
+// records from the disk would cost more than scoring the charge.
+class Briefs {
+ public:
+  // `position` must be above all others.
+  void add(uint64_t position, std::string_view bytes);
+  // Empty if there is none.
+  std::string_view at(uint64_t position) const;
+  size_t bytes() const { return text_.capacity() + ends_.capacity() * sizeof(End); }
+
+  static std::string encode(const Charge& charge);
+  static Brief decode(std::string_view bytes);
+
+ private:
+  using End = std::pair<uint64_t, size_t>;
+
+  std::string text_;
+  std::vector<End> ends_;
+};
+
+}  // namespace precedent
