@@ -18,7 +18,8 @@ add_custom_command(
   DEPENDS ${resources} ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
   VERBATIM)
 target_sources(precedent_api PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/resources.cpp)
-set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/resources.cpp PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings)
+set_source_files_properties(${CMAKE_CURRENT_BINARY_DIR}/resources.cpp
+  PROPERTIES COMPILE_OPTIONS -Wno-overlength-strings SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(precedent cli/main.cpp)
 target_compile_definitions(precedent PRIVATE PRECEDENT_VERSION="${PROJECT_VERSION}")

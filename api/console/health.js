@@ -53,7 +53,10 @@ function lastHour(minutes, title, unit, series) {
 function alertRate(scores, budget) {
   const title = "Alert rate against its budget";
   if (scores.days.length === 0) return section(title, empty("No charges have been scored yet."));
-  const rates = scores.days.map(({ day, approve, review, decline }) => ({
+  // A day with a handful of charges would set the scale.
+  const busiest = Math.max(...scores.days.map(({ approve }) => approve));
+  const days = scores.days.filter(({ approve }) => approve >= busiest / 20);
+  const rates = days.map(({ day, approve, review, decline }) => ({
     x: Date.parse(day),
     y: (100 * (review + decline)) / (approve + review + decline),
   }));

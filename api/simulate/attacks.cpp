@@ -7,9 +7,6 @@
 namespace precedent::simulation {
 namespace {
 
-constexpr double kHour = 1.0 / 24;
-constexpr double kMinute = kHour / 60;
-
 class Thief {
  public:
   Thief(Stage& stage, Cardholder& victim, double day)

@@ -8,7 +8,6 @@ namespace precedent::simulation {
 namespace {
 
 constexpr double kSettlingDays = 14;
-constexpr double kMinute = 1.0 / 24 / 60;
 
 size_t other_home_city(size_t city, Random& random) {
   return (city + 1 + random.below(World::kHomeCities - 1)) % World::kHomeCities;

@@ -9,6 +9,10 @@
 
 namespace precedent::simulation {
 
+// The simulation counts time in days.
+inline constexpr double kHour = 1.0 / 24;
+inline constexpr double kMinute = kHour / 60;
+
 // What a charge is part of. Incident zero is everyday life.
 struct Story {
   std::string_view scenario = "everyday";

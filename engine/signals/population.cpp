@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kBins = Population::kBins;
 constexpr size_t kMaxCategories = 4096;
 constexpr double kMinCharges = 200;  // A histogram of fewer says little, and comes close to naming them.
-constexpr double kBorrowedCharges = 20;
+constexpr double kBorrowedFromAll = 20;
 
 float bin_position(float amount) {
   return std::min(std::log1p(amount) * Population::kBinsPerNat, static_cast<float>(kBins) - 0.001F);
@@ -33,7 +33,7 @@ Population::Population(std::string currency, Histograms histograms)
     // Each category borrows a little from the whole, so that an empty bin is rare and not impossible.
     std::array<double, kBins> smoothed{};
     for (size_t bin = 0; bin < kBins; ++bin) {
-      smoothed[bin] = counts[bin] + kBorrowedCharges * overall->second[bin] / everything + 0.02;
+      smoothed[bin] = counts[bin] + kBorrowedFromAll * overall->second[bin] / everything + 0.02;
     }
     const double total = std::accumulate(smoothed.begin(), smoothed.end(), 0.0);
     Profile profile{};

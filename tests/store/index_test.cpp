@@ -115,7 +115,7 @@ TEST_CASE("Deleted entries are not returned, crowd out nothing, and give their m
   pair.graph.keep(kept);
   pair.scan.keep(kept);
   pair.graph.tend(kept.size());
-  CHECK(pair.recall(std::vector{clustered(random, 9)}) == 1);
+  CHECK(pair.recall(std::vector<Quantised>{clustered(random, 9)}) == 1);
   const std::vector<Neighbour> among_deleted = top(pair.graph, clustered(random, 0));
   REQUIRE(among_deleted.size() == 20);
   CHECK(among_deleted.front().cosine < 0.6);
