@@ -15,7 +15,9 @@ def run(_scratch: Path) -> Iterator[Figure]:
         own = micros[f"own_search/scan/{size}"]
         for peer in ("faiss", "hnswlib"):
             other = micros[f"{peer}_search/{size}"]
-            yield Figure(f"top 20 of {size}, beside {peer}", other / own, f"{own:.1f} against {other:.1f} µs", at_least=1)
+            yield Figure(
+                f"top 20 of {size}, beside {peer}", other / own, f"{own:.1f} against {other:.1f} µs", at_least=1
+            )
     sizes = [int(name.rpartition("/")[2]) for name in micros if name.startswith("own_charge/scan")]
     costs = {size: (micros[f"own_charge/scan/{size}"], micros[f"own_charge/graph/{size}"]) for size in sizes}
     crossover = max((size for size, (scan, graph) in costs.items() if scan < graph), default=0)

@@ -43,7 +43,9 @@ def run(scratch: Path) -> Iterator[Figure]:
         return Figure(f"replay, beside {name}", seconds / own.seconds, rates, at_least=target)
 
     for name, script, target in (("NumPy", "numpy", 20), ("River's Half-Space Trees", "river", 2)):
-        yield beside(name, measure(sys.executable, ROOT / f"bench/peers/{script}_replay.py", plain, out).seconds, target)
+        yield beside(
+            name, measure(sys.executable, ROOT / f"bench/peers/{script}_replay.py", plain, out).seconds, target
+        )
     stock = measure(BUILD / "hnsw_replay", plain, out)
     yield beside("stock hnswlib in C++", stock.seconds, 3)
     sizes = f"{own.megabytes:.0f} against {stock.megabytes:.0f} MiB"
@@ -59,5 +61,7 @@ def run(scratch: Path) -> Iterator[Figure]:
         return quickest(*replay).seconds / len(variant)
 
     usual = own.seconds / len(table)
-    yield Figure("time per charge, in a file ten times as long", usual / cost_each(table[: len(table) // 10]), at_most=1.5)
+    yield Figure(
+        "time per charge, in a file ten times as long", usual / cost_each(table[: len(table) // 10]), at_most=1.5
+    )
     yield Figure("time per charge, with one merchant on every charge", cost_each(table.assign(merchant="one")) / usual)

@@ -55,7 +55,9 @@ def run(scratch: Path) -> Iterator[Figure]:
     plot = Plot(figsize=(7, 3.4), layout="tight")
     axes = plot.subplots()
     for key, name in (("p99_ms", "99th percentile"), ("p50_ms", "median")):
-        axes.plot([point["rate"] for point in curve.values()], [point[key] for point in curve.values()], "o-", label=name)
+        axes.plot(
+            [point["rate"] for point in curve.values()], [point[key] for point in curve.values()], "o-", label=name
+        )
     axes.set(xlabel="charges a second, each synced", ylabel="latency, ms", yscale="log")
     axes.grid(alpha=0.3)
     axes.legend()

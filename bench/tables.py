@@ -26,7 +26,11 @@ def generated() -> Iterator[tuple[str, pd.DataFrame, pd.Series]]:
     yield "abstract", t, t.x0 - 0.8 * t.x1 + 0.6 * t.x2 + 0.5 * t.x3 * t.x4
     t = pd.DataFrame({"age": normal(52, 14), "bmi": normal(27, 4, 1), "blood pressure": normal(128, 16)})
     t = t.assign(smoker=choice("yes", "no", "no"), exercise=choice("never", "weekly", "daily"))
-    yield "health", t, t.age / 14 + t.bmi / 6 + t["blood pressure"] / 25 + 1.5 * (t.smoker == "yes") - (t.exercise == "daily")
+    yield (
+        "health",
+        t,
+        t.age / 14 + t.bmi / 6 + t["blood pressure"] / 25 + 1.5 * (t.smoker == "yes") - (t.exercise == "daily"),
+    )
     t = pd.DataFrame({"months": chance.integers(1, 72, ROWS), "bill": normal(70, 20), "calls": chance.poisson(2, ROWS)})
     t = t.assign(contract=choice("monthly", "yearly", "two years"), plan=choice("basic", "family", "premium"))
     yield "customer", t, t.bill / 30 - t.months / 25 + t.calls / 2 + 1.5 * (t.contract == "monthly")
@@ -66,4 +70,6 @@ def run(scratch: Path) -> Iterator[Figure]:
     ames = best_scores(scratch, DATA / "ames.csv", "--target", "SalePrice", "--search")
     yield Figure("Ames: direct", ames["direct"], listed(ames, "typed"), at_least=0.91)
     yield Figure("Ames: text by search", ames["text built-in"], listed(ames, "text"), at_least=0.86)
-    yield Figure("Ames: hybrid less direct", ames["hybrid built-in"] - ames["direct"], listed(ames, "hybrid"), at_least=0)
+    yield Figure(
+        "Ames: hybrid less direct", ames["hybrid built-in"] - ames["direct"], listed(ames, "hybrid"), at_least=0
+    )

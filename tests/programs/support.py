@@ -59,7 +59,13 @@ def charges_in(path, count=None):
 
 
 def charge(id, day=0.0, amount=40, card=CARD, **more):
-    return {"id": id, "card": card, "time": 1735689600 + int(day * 86400), "amount": amount, "merchant": "grocer"} | more
+    return {
+        "id": id,
+        "card": card,
+        "time": 1735689600 + int(day * 86400),
+        "amount": amount,
+        "merchant": "grocer",
+    } | more
 
 
 def habits(card=CARD, prefix="h", **more):

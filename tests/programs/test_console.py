@@ -33,7 +33,13 @@ class Page:
 @pytest.fixture
 def page():
     options = webdriver.ChromeOptions()
-    for flag in ("headless=new", "no-sandbox", "disable-dev-shm-usage", "disable-background-networking", "no-proxy-server"):
+    for flag in (
+        "headless=new",
+        "no-sandbox",
+        "disable-dev-shm-usage",
+        "disable-background-networking",
+        "no-proxy-server",
+    ):
         options.add_argument(f"--{flag}")
     options.add_argument("--window-size=1280,1000")
     options.binary_location = shutil.which("chromium")

@@ -15,7 +15,14 @@ AMOUNTS = [1945.0 if i == 30 else -99.0 if i == 20 else 12.5 + i % 5 * 7 for i i
 
 def table(time=lambda t: t.isoformat(), amount="{:.2f}".format, mcc="0742", yes="true"):
     return [
-        {"card": CARD, "time": time(t), "amount": amount(a), "merchant": f"Café, {i % 3}", "category": mcc, "online": yes}
+        {
+            "card": CARD,
+            "time": time(t),
+            "amount": amount(a),
+            "merchant": f"Café, {i % 3}",
+            "category": mcc,
+            "online": yes,
+        }
         for i, (t, a) in enumerate(zip(TIMES, AMOUNTS, strict=True))
     ]
 

@@ -54,7 +54,9 @@ def test_generated_keys_are_private_and_rotate_with_an_overlap(serve):
 def test_tls_is_built_in_and_needed_beyond_loopback(serve):
     assert "unencrypted" in refused("serve", "--store", "store", "--listen", "0.0.0.0:0")
     assert not Path("store").exists()
-    request = "req -x509 -newkey rsa:2048 -nodes -keyout k.pem -out c.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    request = (
+        "req -x509 -newkey rsa:2048 -nodes -keyout k.pem -out c.pem -subj /CN=test -addext subjectAltName=IP:127.0.0.1"
+    )
     subprocess.run(["openssl", *request.split()], check=True, capture_output=True)
     config = write("c.toml", '[server]\ntls_certificate = "c.pem"\ntls_key = "k.pem"')
     assert serve("--config", config, tls=ssl.create_default_context(cafile="c.pem")).score(charge("a"))["id"] == "a"

@@ -21,7 +21,9 @@ def test_the_textbook_encoding_gives_the_worked_example():
 def test_where_there_is_a_gap_the_threshold_is_its_middle():
     table = [row | {"label": int(row["id"] == "overseas")} for row in rows(EXAMPLE.read_text())]
     write_rows("labelled.csv", table)
-    assert "There is a gap" in run("calibrate", "labelled.csv", "--config", TEXTBOOK, "--from", "2026-03-08", "--out", "m")
+    assert "There is a gap" in run(
+        "calibrate", "labelled.csv", "--config", TEXTBOOK, "--from", "2026-03-08", "--out", "m"
+    )
     found = rows(run("replay", EXAMPLE, "--config", TEXTBOOK, "--model", "m"))[7:]
     assert [row["decision"] for row in found] == ["approve"] * 19 + ["decline"]
 
@@ -101,7 +103,9 @@ def test_a_model_of_another_encoder_or_version_is_refused(model):
 
 
 def test_encode_takes_any_table():
-    config = write("c.toml", '[encoder]\ndimension = 3\n[[encoder.column]]\nname = "size"\nkind = "magnitude"\nedges = [5]')
+    config = write(
+        "c.toml", '[encoder]\ndimension = 3\n[[encoder.column]]\nname = "size"\nkind = "magnitude"\nedges = [5]'
+    )
     assert run("encode", write("t.csv", "size,colour\n1,red\n9,blue\n"), "--config", config).split() == [
         "row,v0,v1,v2",
         "1,1,0,0",

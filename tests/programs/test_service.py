@@ -15,7 +15,15 @@ def test_serve_continues_a_backfill_with_replays_scores(serve, history, model, i
     charges = charges_in(history, 3000)
     fields = {field: "" for request in charges for field in request}
     expected = scores(write_rows("all.csv", [fields | c for c in charges]), "--model", model, *index)
-    run("replay", write_rows("old.csv", [fields | c for c in charges[:2000]]), "--model", model, "--store", "store", *index)
+    run(
+        "replay",
+        write_rows("old.csv", [fields | c for c in charges[:2000]]),
+        "--model",
+        model,
+        "--store",
+        "store",
+        *index,
+    )
     server = serve("--model", model, *index)
     answers = [server.score(request) for request in charges[2000:2100]]
     assert server.stop() == 0
@@ -63,7 +71,9 @@ def test_a_charge_keeps_its_answer_labels_and_outcomes(serve):
 
     stored = server.ok("/v1/charges/a%2Fb%20c")
     assert answer.items() <= stored.items() and stored["signals"]["novelty"] > 0
-    assert [(entry["label"], entry["by"], entry["note"]) for entry in stored["labels"]] == [("genuine", "desk-1", "called")]
+    assert [(entry["label"], entry["by"], entry["note"]) for entry in stored["labels"]] == [
+        ("genuine", "desk-1", "called")
+    ]
     assert stored["outcomes"][0]["amount"] == 1750
     assert server.call("/v1/labels", label | {"id": "unknown"}).status == 404
 
@@ -88,7 +98,9 @@ def test_an_export_replays_to_the_same_scores_and_carries_verdicts(serve, histor
     text = Path("export.csv").read_text()
     assert "card-" not in text and rows(text)[0]["memo"] == "'=1+1"
     run("replay", "export.csv", "--store", "copy")
-    assert [row["label_time"] for row in rows(run("export", "--store", "copy"))] == [r["label_time"] for r in rows(text)]
+    assert [row["label_time"] for row in rows(run("export", "--store", "copy"))] == [
+        r["label_time"] for r in rows(text)
+    ]
 
 
 @pytest.mark.concurrent

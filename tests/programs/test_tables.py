@@ -12,9 +12,15 @@ def houses(count=300):
     chance = random.Random(1)
     table = []
     for number in range(count):
-        area, quality, town = chance.randint(500, 3000), chance.randint(1, 9), chance.choice(["North", "South", "Old Mill"])
+        area, quality, town = (
+            chance.randint(500, 3000),
+            chance.randint(1, 9),
+            chance.choice(["North", "South", "Old Mill"]),
+        )
         price = round(60 * area + 15000 * quality + 50000 * (town == "North") + chance.gauss(0, 8000))
-        table.append({"Id": number, "Area": area, "Quality": quality, "Town": town, "Noise": chance.random(), "Price": price})
+        table.append(
+            {"Id": number, "Area": area, "Quality": quality, "Town": town, "Noise": chance.random(), "Price": price}
+        )
     return table
 
 
@@ -38,7 +44,11 @@ def test_every_encoding_meets_every_model_and_leaks_are_left_out():
 
 def test_a_search_keeps_what_helps_and_beats_plain_named_values():
     summary, best = compare(houses(), "--search")
-    assert [entry["column"] for entry in summary["search"]["columns"] if entry["adds"] > 0.02] == ["Area", "Quality", "Town"]
+    assert [entry["column"] for entry in summary["search"]["columns"] if entry["adds"] > 0.02] == [
+        "Area",
+        "Quality",
+        "Town",
+    ]
     assert best["text"] > 0.85 > compare(houses())[1]["text"]
 
 
@@ -53,7 +63,9 @@ def test_with_the_target_shuffled_nothing_scores():
 
 def test_classification_and_ranked_templates():
     table = [row | {"Price": "dear" if row["Price"] > 200_000 else "cheap"} for row in houses()]
-    templates = write("templates.txt", "# comment\nNoise: {Noise:.1f}.\nArea: {Area|<1200 small|<2200 middling|large}.\n")
+    templates = write(
+        "templates.txt", "# comment\nNoise: {Noise:.1f}.\nArea: {Area|<1200 small|<2200 middling|large}.\n"
+    )
     summary, best = compare(table, "--templates", templates)
     assert summary["metric"] == "accuracy" and best["direct"] > 0.9
     assert summary["templates"][0]["template"].startswith("Area")

@@ -66,20 +66,29 @@ def test_an_adapter_is_off_until_it_is_configured_in_full(serve):
 
 def test_a_wrong_or_stale_signature_is_refused(server):
     for wrong in ({"age": 400}, {"age": -400}):
-        assert to_stripe(server, stripe_event(), **wrong).status == to_lithic(server, lithic_request(), **wrong).status == 401
+        assert (
+            to_stripe(server, stripe_event(), **wrong).status
+            == to_lithic(server, lithic_request(), **wrong).status
+            == 401
+        )
     assert to_stripe(server, stripe_event(), secret="other").status == 401
     assert to_lithic(server, lithic_request(), key=b"other").status == 401
     assert server.call("/v1/webhooks/stripe", stripe_event()).status == 401
     assert server.ok("/v1/status")["charges"] == 0
 
 
-@pytest.mark.parametrize("currency, stripe, lithic", [("USD", 4.8, 4.8), ("JPY", 480, 480), ("KWD", 0.48, 0.48), ("ISK", 4.8, 480)])
+@pytest.mark.parametrize(
+    "currency, stripe, lithic", [("USD", 4.8, 4.8), ("JPY", 480, 480), ("KWD", 0.48, 0.48), ("ISK", 4.8, 480)]
+)
 def test_fields_are_mapped(server, currency, stripe, lithic):
     reply = to_stripe(server, stripe_event(currency=currency.lower()))
     assert (reply.body, reply.headers["Stripe-Version"]) == ({"approved": True}, "2024-06-20")
     assert to_lithic(server, lithic_request(currency=currency)).body == {"result": "APPROVED", "token": "t-1"}
     shared = {"currency": currency, "category": "5814", "merchant_name": "Cafe"}
-    for id, own in (("iauth_1", {"amount": stripe, "online": True}), ("t-1", {"amount": lithic, "country": "DE", "online": False})):
+    for id, own in (
+        ("iauth_1", {"amount": stripe, "online": True}),
+        ("t-1", {"amount": lithic, "country": "DE", "online": False}),
+    ):
         assert (shared | own).items() <= server.ok(f"/v1/charges/{id}")["charge"].items()
 
 
