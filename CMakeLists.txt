@@ -45,10 +45,6 @@ if(PRECEDENT_SANITIZE)
   add_link_options(-fsanitize=${PRECEDENT_SANITIZE})
 endif()
 
-if(PRECEDENT_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
-endif()
-
 include(cmake/dependencies.cmake)
 
 # api -> store -> engine.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <optional>
 
 namespace precedent {
 
@@ -9,6 +10,7 @@ struct StoreOptions {
   size_t graph_from = 12'000;
 
   size_t cache_bytes = size_t{512} << 20;
+  std::optional<size_t> scratch_bytes{};  // For a run that keeps nothing. By default, half of the machine's memory.
 };
 
 }  // namespace precedent

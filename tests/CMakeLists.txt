@@ -5,11 +5,18 @@ add_executable(precedent_tests ${sources})
 target_link_libraries(precedent_tests PRIVATE precedent_api Catch2::Catch2 PkgConfig::rocksdb hwy::hwy)
 target_compile_definitions(precedent_tests PRIVATE CATCH_CONFIG_FAST_COMPILE)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-# The tests spend their time in the libraries, and optimising their own macros only slows the build.
-target_compile_options(precedent_tests PRIVATE -O0)
+set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
+target_compile_options(precedent_tests PRIVATE -O1)
 add_test(NAME unit COMMAND precedent_tests)
 
 if(PRECEDENT_FUZZ)
+  # Only the parsers are instrumented: in the scoring loops it would slow every test several times over.
+  target_compile_options(precedent_api PRIVATE -fsanitize=fuzzer-no-link)
+  file(GLOB parsers ../store/format/*.cpp ../engine/encode/template.cpp)
+  set_source_files_properties(${parsers} TARGET_DIRECTORY precedent_store precedent_engine
+    PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
+  set_source_files_properties(../store/index/graph.cpp TARGET_DIRECTORY precedent_store
+    PROPERTIES COMPILE_OPTIONS "-fsanitize=fuzzer-no-link;-fno-sanitize-coverage=trace-cmp")
   file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
   foreach(source IN LISTS fuzzers)
     get_filename_component(name ${source} NAME_WE)

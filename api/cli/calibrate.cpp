@@ -42,7 +42,7 @@ void run_calibrate(const Arguments& given) {
   Output out(arguments.out);
   OptionalOutput tuned_file(arguments.tuned_config);
   LoadedFiles input(arguments, config);
-  const Backtest backtest = volatile_backtest(input.timeline, config, thread_count(arguments));
+  const Backtest backtest = backtest_of(input.timeline, config, thread_count(arguments));
   EncoderSpec& encoder = config.settings.encoder;
   encoder.centre_on(arguments.model.empty()
                         ? text_means(input.timeline, encoder, plan.period_in(input.timeline).until_ms)

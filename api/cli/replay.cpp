@@ -9,7 +9,7 @@
 #include "api/report/replay_summary.hpp"
 #include "engine/base/errors.hpp"
 #include "store/disk_store.hpp"
-#include "store/volatile_store.hpp"
+#include "store/scratch_store.hpp"
 
 namespace precedent {
 namespace {
@@ -70,11 +70,11 @@ class Destination {
             threads};
   }
 
-  std::unique_ptr<Storage> open() {
-    if (path_.empty()) return std::make_unique<VolatileStore>(config_.store);
+  std::shared_ptr<Storage> open(size_t charges) {
+    if (path_.empty()) return scratch_store(config_.store, charges);
     database_.reset();
     if (!folder_) folder_.emplace(path_, config_.settings.encoder.fingerprint(), key_, secrets_);
-    return std::make_unique<DiskStore>(*folder_, config_.store);
+    return std::make_shared<DiskStore>(*folder_, config_.store);
   }
 
  private:
@@ -105,7 +105,11 @@ void run_replay(const Arguments& arguments) {
   EmbeddingStage embedding(config.settings.encoder, config.embedder);
   const Timeline timeline(files, destination.plan(label_delay_ms, embedding, thread_count(arguments)), bad);
 
-  const std::unique_ptr<Storage> storage = destination.open();
+  if (!arguments.store.empty() && files.has_export()) {
+    print_note(
+        "An export's cards are already hashed. They match real cards only if this store has the same hashing key.\n");
+  }
+  const std::shared_ptr<Storage> storage = destination.open(timeline.size());
   Engine engine(config.settings, {model, nullptr, config.policy}, *storage, thread_count(arguments));
   ReplaySummary summary(arguments.top);
   out.write(header_row(arguments.keep));

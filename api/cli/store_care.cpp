@@ -93,16 +93,20 @@ void run_erase(const Arguments& arguments) {
   }
   DiskStore store(folder, config.store);
   size_t card_count = 0;
+  size_t unknown_count = 0;
   size_t charge_count = 0;
   for (const std::string_view card : split(cards, "\r\n")) {
     if (trim(card).empty()) continue;
-    charge_count += erase_card(store, CardKey::of(trim(card), key), now_ms(), "command line");
+    const size_t erased = erase_card(store, CardKey::of(trim(card), key), now_ms(), "command line");
     store.commit();
-    ++card_count;
+    charge_count += erased;
+    ++(erased > 0 ? card_count : unknown_count);
   }
   purge_erasures(store);
   print_result(fmt::format("Erased {} of {}, from the files too.\n", counted(charge_count, "charge"),
                            counted(card_count, "card")));
+  if (unknown_count > 0)
+    print_result(fmt::format("The store had no charges for {} in the list.\n", counted(unknown_count, "card")));
 }
 
 }  // namespace precedent

@@ -18,8 +18,8 @@ std::string why_unusable(const SheetColumn& column, const InputOptions& options)
   const auto is_mapped = [&](const char* field) {
     return options.columns.contains(field) && std::ranges::count(options.columns.at(field), key, name_key) > 0;
   };
-  const bool card_like =
-      has_word(key, "card pan cc") && (words_of(key).size() == 1 || has_word(key, "number num no id token"));
+  const bool card_like = has_word(key, "card pan cc account acct") &&
+                         (words_of(key).size() == 1 || has_word(key, "number num no id token"));
   if (is_mapped("card") || card_like) return "it is the card";
   if (is_mapped("label") || key == "label") return "it is the label";
   if (is_personal(column)) return "it identifies a person";
@@ -53,6 +53,14 @@ void Study::aim_at(const std::string& column, const std::string& task) {
   if (rows.size() < kLeastRows)
     refuse(fmt::format("only {} rows have a value, and a comparison needs {}", rows.size(), kLeastRows));
   if (target.distinct < 2) refuse("it has one value");
+  const auto is_text = [&](uint32_t row) {
+    return !read_number(target.cells[row], DecimalMark::kPoint) && !read_number(target.cells[row], DecimalMark::kComma);
+  };
+  const auto texts = static_cast<size_t>(std::ranges::count_if(rows, is_text));
+  if (task != "classification" && texts > 0 && texts * 10 < rows.size() && target.distinct > kMostLevels) {
+    const uint32_t row = *std::ranges::find_if(rows, is_text);
+    refuse(fmt::format(R"(row {} has "{}", where the others have numbers)", row + 1, printable(target.cells[row])));
+  }
   targets.resize(sheet.rows);
   if (task == "regression" ||
       (task.empty() && target.is_numeric() && (target.distinct > kMostLevels || !target.is_whole))) {

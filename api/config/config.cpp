@@ -63,6 +63,9 @@ void read_store(Section section, Config& config, const std::filesystem::path& fo
   std::string secrets;
   section.read("graph_from", config.store.graph_from, 0, 1'000'000'000);
   section.read("cache_mb", cache_mb, 0, 1'000'000);
+  size_t scratch_mb = 0;
+  section.read("scratch_mb", scratch_mb, 0, 100'000'000);
+  if (section.has("scratch_mb")) config.store.scratch_bytes = scratch_mb << 20;
   section.read_duration("retention", config.settings.retention_ms, kDayMs);
   section.read("secrets", secrets);
   section.finish();
@@ -101,6 +104,8 @@ void read_input(Section section, InputOptions& input) {
     input.decimal_mark = static_cast<DecimalMark>(*chosen + 1);
   if (const auto chosen = section.choice("date_order", kOrders)) input.time.order = static_cast<DateOrder>(*chosen + 1);
   if (const auto chosen = section.choice("time_unit", kUnits)) input.time.unit = static_cast<TimeUnit>(*chosen + 1);
+  constexpr std::array<std::string_view, 2> kSigns{"positive", "negative"};
+  if (const auto chosen = section.choice("spending", kSigns)) input.spending_is_negative = *chosen == 1;
   size_t minor_digits = 0;
   section.read("minor_digits", minor_digits, 0, 4);
   input.minor_digits = static_cast<int>(minor_digits);

@@ -23,6 +23,7 @@ struct InputOptions {
   std::map<std::string, std::vector<std::string>> columns;  // From a field to the columns that make it up.
   DecimalMark decimal_mark = DecimalMark::kUnsettled;
   int minor_digits = 0;
+  std::optional<bool> spending_is_negative;
   TimeStyle time;
   std::optional<int64_t> label_delay_ms;
 };

@@ -12,7 +12,7 @@
 #include "api/resources.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
-#include "store/volatile_store.hpp"
+#include "store/scratch_store.hpp"
 
 namespace precedent {
 namespace {
@@ -34,6 +34,7 @@ class Censored final : public History {
       visit(events);
     });
   }
+  size_t size() const override { return whole_.size(); }
   int64_t first_ms() const override { return whole_.first_ms(); }
   int64_t last_ms() const override { return whole_.last_ms(); }
 
@@ -158,7 +159,7 @@ class Evaluator {
   void each_trial(const History& history, const Settings& settings, const Model& model,
                   FunctionRef<void(const Answer&)> visit) const {
     auto tested = tested_.begin();
-    volatile_backtest(history, config_, plan_.threads).run(settings, model, result_.test, [&](const Event& event) {
+    backtest_of(history, config_, plan_.threads).run(settings, model, result_.test, [&](const Event& event) {
       if (*tested++) visit(event.record.answer);
     });
   }
@@ -168,7 +169,7 @@ class Evaluator {
     const Censored past(timeline_, labelled ? test_ms : kDistantPastMs, test_ms);
     const int64_t known_before_ms = plan_.live_labels ? kDistantFutureMs : test_ms;
     const Censored whole(timeline_, labelled ? known_before_ms : kDistantPastMs, kDistantFutureMs);
-    Run run{calibrate(volatile_backtest(past, config_, plan_.threads), settings,
+    Run run{calibrate(backtest_of(past, config_, plan_.threads), settings,
                       {plan_.from_ms, until_ms_, config_.budgets, with_rival})};
     const Model& model = run.calibration.model;
     each_trial(whole, settings, model, [&](const Answer& answer) {
@@ -220,8 +221,8 @@ class Evaluator {
 
 }  // namespace
 
-Backtest volatile_backtest(const History& history, const Config& config, size_t threads) {
-  return {history, [options = config.store] { return std::make_unique<VolatileStore>(options); }, threads};
+Backtest backtest_of(const History& history, const Config& config, size_t threads) {
+  return {history, [options = config.store](size_t charges) { return scratch_store(options, charges); }, threads};
 }
 
 Evaluation evaluate(const Timeline& timeline, const Config& config, const EvaluationPlan& plan) {

@@ -56,6 +56,6 @@ struct Evaluation {
 Evaluation evaluate(const Timeline& timeline, const Config& config, const EvaluationPlan& plan);
 
 // A backtest whose engines keep nothing.
-Backtest volatile_backtest(const History& history, const Config& config, size_t threads);
+Backtest backtest_of(const History& history, const Config& config, size_t threads);
 
 }  // namespace precedent

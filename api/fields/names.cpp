@@ -63,20 +63,26 @@ std::string on_one_line(std::string_view text, size_t max_bytes) {
   return shown;
 }
 
-std::string printable(std::string_view text, size_t max_bytes) {
+std::string without_card_numbers(std::string_view text) {
   constexpr size_t kCardDigits = 12;
-  std::string masked(text.substr(0, 2 * max_bytes + 2 * kCardDigits));
+  std::string masked(text);
   size_t run_start = 0;
   size_t run_digits = 0;
   for (size_t i = 0; i < masked.size(); ++i) {
     if (masked[i] >= '0' && masked[i] <= '9') {
       if (run_digits++ == 0) run_start = i;
-      if (run_digits >= kCardDigits) masked.replace(run_start, i + 1 - run_start, i + 1 - run_start, '*');
+      if (run_digits < kCardDigits) continue;
+      masked.replace(run_start, i + 1 - run_start, i + 1 - run_start, '*');
+      run_start = i + 1;
     } else if (masked[i] != ' ' && masked[i] != '-') {
       run_digits = 0;
     }
   }
-  return on_one_line(masked, max_bytes);
+  return masked;
+}
+
+std::string printable(std::string_view text, size_t max_bytes) {
+  return on_one_line(without_card_numbers(text), max_bytes);
 }
 
 }  // namespace precedent

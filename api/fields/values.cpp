@@ -7,6 +7,7 @@
 #include <cmath>
 #include <map>
 
+#include <fmt/format.h>
 #include "api/fields/names.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
@@ -57,9 +58,20 @@ bool means_missing(std::string_view text, bool typed) {
 }
 
 std::string_view required_text(std::string_view text, const std::string& field) {
-  if (means_missing(text, false)) throw FieldError(field, "is empty");
+  if (means_missing(text, false))
+    throw FieldError(field, trim(text).empty() ? "is empty" : "is a word for a missing value");
   check_length(trim(text), field, kMaxFieldBytes);
   return trim(text);
+}
+
+void refuse_rounded(std::string_view text, const std::string& field) {
+  const size_t power = text.size() < 4 ? 0 : text.size() - 4;
+  if (power == 0 || (text[power] | 0x20) != 'e' || text[power + 1] != '+' || !all_digits(text.substr(power + 2)))
+    return;
+  if (text.substr(0, power).find_first_not_of("0123456789.,") != std::string_view::npos) return;
+  throw FieldError(field, fmt::format("a spreadsheet has rounded it to scientific notation, which would merge "
+                                      "different {}s. Export the file again, with this column as text",
+                                      field));
 }
 
 void set_text_field(Charge& charge, size_t index, std::string_view text) {

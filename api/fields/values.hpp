@@ -22,6 +22,12 @@ bool means_missing(std::string_view text, bool typed);
 // Trimmed, not empty, and within the limit.
 std::string_view required_text(std::string_view text, const std::string& field);
 
+// Refuses a card or id such as 4.53E+15, which is what a spreadsheet leaves of a long number.
+void refuse_rounded(std::string_view text, const std::string& field);
+
+// Whether a file has so many negative amounts that they are more likely spending than refunds.
+constexpr bool is_mostly_negative(size_t negative, size_t all) { return all >= 50 && negative * 4 > all * 3; }
+
 // Sets one of kTextFields, in its standard spelling.
 void set_text_field(Charge& charge, size_t index, std::string_view text);
 

@@ -6,8 +6,10 @@
 
 #include "api/fields/clock.hpp"
 #include "api/files/csv.hpp"
+#include "engine/base/errors.hpp"
 #include "engine/base/hash.hpp"
 #include "store/disk/ledger.hpp"
+#include "store/format/bytes.hpp"
 
 namespace precedent {
 namespace {
@@ -26,7 +28,7 @@ void append_charge(std::string& out, const Charge& charge, const std::set<std::s
   if (charge.online) out += *charge.online ? "true" : "false";
   out += ",,,,,,,";
   for (const std::string& name : attributes) append_csv_text(out += ',', charge.attribute(name));
-  out += '\n';
+  out += ",1\n";
 }
 
 void append_follow_up(std::string& out, const std::string& id, const FollowUp& follow_up, size_t attribute_count) {
@@ -40,10 +42,26 @@ void append_follow_up(std::string& out, const std::string& id, const FollowUp& f
   } else {
     out += ",,,," + what_and_when + (follow_up.amount ? follow_up.amount->text() : "");
   }
-  out.append(attribute_count, ',') += '\n';
+  out.append(attribute_count, ',') += ",1\n";
 }
 
 }  // namespace
+
+bool is_export(const InputFile& file) {
+  std::string start;
+  try {
+    TextSource(file, "utf-8").read(start);
+  } catch (const InputError&) {
+    return false;  // Reading it in earnest gives the error, with its place.
+  }
+  return start.substr(0, start.find_first_of("\r\n")).find(kExportMark) != std::string::npos;
+}
+
+std::optional<CardKey> exported_card(std::string_view text) {
+  const std::optional<std::string> bytes = text.starts_with('k') ? from_hex(text.substr(1)) : std::nullopt;
+  if (!bytes || bytes->size() != sizeof(CardKey)) return std::nullopt;
+  return Reader(*bytes).fixed<CardKey>();
+}
 
 size_t export_history(Database& database, FunctionRef<void(std::string_view)> write) {
   const Ledger ledger(database);
@@ -56,7 +74,7 @@ size_t export_history(Database& database, FunctionRef<void(std::string_view)> wr
   for (const auto& [name, member] : kTextFields) out.append(",").append(name);
   out.append(",lat,lon,online,").append(kFollowUpColumns);
   for (const std::string& name : attributes) append_csv_text(out += ',', name);
-  write(out + "\n");
+  write(fmt::format("{},{}\n", out, kExportMark));
 
   size_t count = 0;
   ledger.each_by_time([&](const Record& record) {

@@ -2,9 +2,18 @@
 
 #include <string_view>
 
+#include "api/files/text_source.hpp"
+#include "engine/charge/charge.hpp"
 #include "store/disk/database.hpp"
 
 namespace precedent {
+
+// An export has this column, by which the reader knows to apply none of the user's settings for other files.
+inline constexpr std::string_view kExportMark = "precedent_export";
+
+bool is_export(const InputFile& file);
+// The key that an export's card stands for. Absent if it is not written as an export writes one.
+std::optional<CardKey> exported_card(std::string_view text);
 
 // Writes a store's charges in time order, each followed by a row for every label and outcome, as CSV that the reader
 // takes back. A card is written as its keyed hash. Returns the number of charges.

@@ -7,6 +7,8 @@
 
 #include <fmt/format.h>
 #include "api/fields/names.hpp"
+#include "api/fields/values.hpp"
+#include "api/files/export.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/workers.hpp"
 
@@ -29,6 +31,9 @@ void survey(Table& table, std::vector<Binding>& bindings) {
 
 FileSet::FileSet(const std::vector<std::string>& paths, InputOptions options, Wanted wanted)
     : options_(std::move(options)), wanted_(std::move(wanted)) {
+  export_options_.time.zone = options_.time.zone;
+  export_options_.decimal_mark = DecimalMark::kPoint;
+  export_options_.spending_is_negative = false;
   RowReader blank(wanted_, options_);
   std::vector<std::string> fields;
   for (const Binding& binding : blank.bindings()) {
@@ -46,19 +51,20 @@ FileSet::FileSet(const std::vector<std::string>& paths, InputOptions options, Wa
     std::error_code unresolved;
     const std::filesystem::path resolved = std::filesystem::canonical(path, unresolved);
     if (!distinct.insert(unresolved ? std::filesystem::path(path) : resolved).second) continue;
-    files_.emplace_back(path);
+    exports_.push_back(precedent::is_export(files_.emplace_back(path)));
   }
   std::vector<Survey> together(fields.size());
   for (size_t file = 0; file < size(); ++file) {
     Table table = open(file);
-    RowReader& reader = readers_.emplace_back(blank);
+    RowReader& reader = readers_.emplace_back(wanted_, options_of(file));
     reader.bind(table);
     survey(table, reader.bindings());
     for (size_t i = 0; i < fields.size(); ++i) together[i].merge(reader.bindings()[i].survey);
   }
   check_columns();
   for (size_t file = 0; file < size(); ++file) {
-    for (size_t i = 0; i < fields.size(); ++i) readers_[file].bindings()[i].settle(name(file), options_, together[i]);
+    for (size_t i = 0; i < fields.size(); ++i)
+      readers_[file].bindings()[i].settle(name(file), options_of(file), together[i]);
   }
 }
 
@@ -78,7 +84,7 @@ void FileSet::check_columns() const {
     throw InputError(open(0).lacks(column));
   };
   const auto require_field = [&](const std::string& field) {
-    if (has(field)) return;
+    if (has(field) || has_export()) return;
     for (const std::string& column : columns_of(field, options_)) require(column);
   };
   for (const auto& [field, columns] : options_.columns) require_field(field);
@@ -120,16 +126,24 @@ void FileSet::read(BadRows& bad, Visitor visit) {
   RowContent content;
   for (size_t file = 0; file < size(); ++file) {
     Table table = open(file);
-    for (Row row; table.next(row);) {
+    size_t rows = 0;
+    size_t negative = 0;
+    for (Row row; table.next(row); ++rows) {
       try {
         if (row.problem.empty()) {
           readers_[file].read(row, content);
+          negative += static_cast<size_t>(content.has_charge && content.charge.amount.ticks < 0);
           visit(content, file, row.line);
         }
       } catch (const FieldError& error) {
         row.problem = readers_[file].describe(error, row);
       }
       if (!row.problem.empty()) bad.add(file, name(file), row.line, row.problem);
+    }
+    if (wanted_.charges && !options_of(file).spending_is_negative && is_mostly_negative(negative, rows)) {
+      throw InputError(fmt::format(
+          R"({}: most amounts are negative, and would be taken for refunds. Set input.spending to "negative" or "positive" in the configuration)",
+          name(file)));
     }
   }
 }

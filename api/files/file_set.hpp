@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -18,7 +19,9 @@ class FileSet {
 
   size_t size() const { return files_.size(); }
   const std::string& name(size_t file) const { return files_[file].name(); }
-  Table open(size_t file) const { return {files_[file], options_, expected_}; }
+  Table open(size_t file) const { return {files_[file], options_of(file), expected_}; }
+  bool is_export(size_t file) const { return exports_[file]; }
+  bool has_export() const { return std::ranges::count(exports_, true) > 0; }
 
   // Whether any of the files has the field.
   bool has(std::string_view field) const;
@@ -30,9 +33,12 @@ class FileSet {
   void read(BadRows& bad, Visitor check, Visitor take, size_t threads);
 
  private:
+  const InputOptions& options_of(size_t file) const { return exports_[file] ? export_options_ : options_; }
   void check_columns() const;
 
   InputOptions options_;
+  InputOptions export_options_;
+  std::vector<bool> exports_;
   Wanted wanted_;
   std::vector<std::string> expected_;
   std::vector<InputFile> files_;

@@ -15,14 +15,6 @@ namespace {
 
 using Type = Binding::Type;
 
-// 4.53E+15: what a spreadsheet leaves of a long number.
-bool is_rounded_by_spreadsheet(std::string_view text) {
-  const size_t power = text.size() < 4 ? 0 : text.size() - 4;
-  if (power == 0 || (text[power] | 0x20) != 'e' || text[power + 1] != '+' || !all_digits(text.substr(power + 2)))
-    return false;
-  return text.substr(0, power).find_first_not_of("0123456789.,") == std::string_view::npos;
-}
-
 }  // namespace
 
 Wanted Wanted::by(const Config& config) {
@@ -97,14 +89,7 @@ void RowReader::bind(const Table& table) {
 
 std::string_view RowReader::identifier(Field field, const Row& row) {
   const Binding& binding = bindings_[field];
-  for (const size_t column : binding.columns) {
-    if (!is_rounded_by_spreadsheet(trim(row.cells[column]))) continue;
-    throw FieldError(
-        binding.field,
-        fmt::format("a spreadsheet has rounded it to scientific notation, which would merge different {}s. "
-                    "Export the file again, with this column as text",
-                    binding.field));
-  }
+  for (const size_t column : binding.columns) refuse_rounded(trim(row.cells[column]), binding.field);
   return required_text(text(field, row), binding.field);
 }
 
@@ -138,7 +123,12 @@ Amount RowReader::amount(const Row& row) {
     throw FieldError("amount", fmt::format("is not in {}, as earlier amounts are. Give the file a currency column",
                                            currency_symbol_));
   }
-  return to_amount(written.plain, "amount", options_.minor_digits);
+  return signed_amount(written.plain, "amount");
+}
+
+Amount RowReader::signed_amount(std::string_view plain, const std::string& field) const {
+  const Amount amount = to_amount(plain, field, options_.minor_digits);
+  return {options_.spending_is_negative.value_or(false) ? -amount.ticks : amount.ticks};
 }
 
 int64_t RowReader::arrival(Field field, const Row& row) {
@@ -182,8 +172,8 @@ void RowReader::read_follow_ups(const Row& row, RowContent& content) {
     const int64_t arrived_ms = arrival(kLabelTime, row);
     // Only with a time of its own does "unknown" say anything: that an earlier label was withdrawn.
     if (*label != FollowUp::Kind::kUnknown || arrived_ms != kAfterDelayMs) {
-      content.follow_ups.push_back(
-          {*label, arrived_ms, std::nullopt, std::string(text(kLabelBy, row)), std::string(text(kLabelNote, row))});
+      content.follow_ups.push_back({*label, arrived_ms, std::nullopt, std::string(text(kLabelBy, row)),
+                                    without_card_numbers(text(kLabelNote, row))});
     }
   }
   if (const std::string_view written = text(kOutcome, row); !means_missing(written, true)) {
@@ -191,7 +181,7 @@ void RowReader::read_follow_ups(const Row& row, RowContent& content) {
     if (!outcome) throw FieldError("issuer_outcome", "is not approved, declined, reversed or cleared");
     FollowUp& added = content.follow_ups.emplace_back(FollowUp{*outcome, arrival(kOutcomeTime, row)});
     if (*outcome == FollowUp::Kind::kCleared && !means_missing(text(kClearedAmount, row), true)) {
-      added.amount = to_amount(number(kClearedAmount, row).plain, "cleared_amount", options_.minor_digits);
+      added.amount = signed_amount(number(kClearedAmount, row).plain, "cleared_amount");
     }
   }
 }

@@ -75,6 +75,7 @@ class RowReader {
   WrittenNumber number(size_t field, const Row& row);
   std::optional<double> coordinate(Field field, const Row& row);
   Amount amount(const Row& row);
+  Amount signed_amount(std::string_view plain, const std::string& field) const;
   int64_t arrival(Field field, const Row& row);
   void read_charge(const Row& row, RowContent& content);
   void read_follow_ups(const Row& row, RowContent& content);

@@ -1,5 +1,7 @@
 #include "api/files/timeline.hpp"
 
+#include "api/files/export.hpp"
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -43,7 +45,8 @@ Timeline::Timeline(FileSet& files, const Plan& plan, BadRows& bad)
     Charge& charge = row.charge;
     const bool generated = charge.id.empty();
     if (row.has_charge) {
-      charge.card = hash(row.card);
+      const std::optional<CardKey> exported = files.is_export(file) ? exported_card(row.card) : std::nullopt;
+      charge.card = exported ? *exported : hash(row.card);
       if (generated) charge.id = generated_id_stem(charge);
     }
     if (row.has_charge || !row.follow_ups.empty()) ids.add(row, generated, place_of(file, line));

@@ -29,7 +29,7 @@ class Timeline final : public History {
   // Throws InputError for bad rows, unless `bad` sets them aside.
   Timeline(FileSet& files, const Plan& plan, BadRows& bad);
 
-  size_t size() const { return size_; }
+  size_t size() const override { return size_; }
   int64_t first_ms() const override { return first_ms_; }
   int64_t last_ms() const override { return last_ms_; }
 

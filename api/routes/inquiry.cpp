@@ -1,5 +1,5 @@
 #include <algorithm>
-#include <charconv>
+
 #include <functional>
 #include <map>
 #include <optional>
@@ -46,15 +46,8 @@ std::string cursor_text(std::string_view bytes) {
 }
 
 std::string cursor_bytes(const Call& call) {
-  const std::string text = call.parameter("cursor").value_or("");
-  std::string bytes;
-  for (size_t i = 0; i + 1 < text.size(); i += 2) {
-    uint8_t byte = 0;
-    std::from_chars(&text[i], &text[i + 2], byte, 16);
-    bytes += static_cast<char>(byte);
-  }
-  if (cursor_text(bytes) != text) throw FieldError("cursor", "is not one that a page gave");
-  return bytes;
+  if (const std::optional<std::string> bytes = from_hex(call.parameter("cursor").value_or(""))) return *bytes;
+  throw FieldError("cursor", "is not one that a page gave");
 }
 
 Response page_of(const char* name, const Json& items, std::string_view cursor) {

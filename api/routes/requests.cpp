@@ -35,7 +35,7 @@ void read_attributes(const Json& attributes, Charge& charge) {
       throw FieldError("attributes", fmt::format("each name must have 1 to {} bytes", kMaxFieldBytes));
     // An export writes attributes beside these, under the same names.
     if (is_charge_field(name) || name == "label" || name.starts_with("label_") || name.starts_with("issuer_outcome") ||
-        name == "cleared_amount") {
+        name == "cleared_amount" || name == "precedent_export") {
       throw FieldError("attributes." + name, "is the name of a field, and cannot be an attribute");
     }
     set_attribute(charge, name, json_text(value, name));
@@ -69,7 +69,9 @@ std::string Fields::identifier(const std::string& name) const {
   const Json& value = required(name);
   // A number with a fraction or of more than 64 bits has lost digits, and could be another card's.
   if (!value.is_string() && !value.is_number_integer()) throw FieldError(name, "must be text");
-  return std::string(required_text(json_text(value, name), name));
+  std::string text(required_text(json_text(value, name), name));
+  refuse_rounded(text, name);
+  return text;
 }
 
 std::string Fields::text(const std::string& name) const {
@@ -109,7 +111,7 @@ std::pair<std::string, FollowUp> read_label_request(const Json& object) {
   fields.required("label");
   const std::optional<FollowUp::Kind> kind = read_label(fields.text("label"));
   if (!kind) throw FieldError("label", "must be fraud, genuine, or unknown to withdraw a label");
-  FollowUp label{.kind = *kind, .note = std::string(trim(fields.text("note")))};
+  FollowUp label{.kind = *kind, .note = without_card_numbers(trim(fields.text("note")))};
   if (label.note.size() > kMaxNoteBytes)
     throw FieldError("note", "is longer than " + with_commas(kMaxNoteBytes) + " bytes");
   return {std::move(id), std::move(label)};

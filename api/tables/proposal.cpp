@@ -21,6 +21,7 @@ namespace {
 // Beside a merchant or a category, which the default weights were measured with, other columns only add a little.
 constexpr double kMinorWeight = 0.25;
 constexpr double kMajorWeight = 0.7;
+constexpr size_t kFewValues = 4;
 
 // Whether every row of a card has the same value, so that it cannot tell the card's charges apart.
 bool follows_card(const SheetColumn& column, const Sheet& sheet, const std::vector<size_t>& card) {
@@ -98,7 +99,8 @@ class Proposer {
     if (column.is_time) return "it is another time";
     if (column.distinct < 2 && column.filled % sheet_.rows == 0) return "it has one value";
     if (has("card") && follows_card(column, sheet_, roles_.columns.at("card"))) return "it never changes within a card";
-    if (has_word(column.name, "card pan cc account customer user")) return "it may identify the card";
+    if (has_word(column.name, "card pan cc account acct customer user") && column.distinct > kFewValues)
+      return "it may identify the card";
     if (is_charge_field(key) || key.empty()) return "it has the name of a field, and does not look like one";
     if (is_charges() && has_word(column.name, "amount amt currency cur ccy time unix"))
       return "it repeats the amount, currency or time";
@@ -124,6 +126,11 @@ class Proposer {
     if (!field.empty()) {
       if (!column.doubt.empty() && field != "lat" && field != "lon") roles_.doubts.push_back(column.doubt + ".");
       return {name, "the " + field, shown};
+    }
+    const auto is_credit = [](const std::string& cell) { return folded(cell) == "cr" || folded(cell) == "credit"; };
+    if (column.distinct <= kFewValues && std::ranges::any_of(column.cells, is_credit)) {
+      roles_.doubts.push_back(fmt::format(
+          R"("{}" seems to mark credits. They count as spending unless their amounts are negative.)", name));
     }
     std::string why = why_left_out(column);
     std::optional<ColumnSpec> spec = why.empty() ? propose_encoding(column, rows_) : std::nullopt;
@@ -154,6 +161,16 @@ class Proposer {
 
   std::string input_toml() const {
     std::string text = fmt::format("\n[input]\nencoding = {}\n", toml_string(given_.encoding));
+    if (has("amount")) {
+      const SheetColumn& amount = column_of("amount");
+      const int digits = given_.minor_digits == 0 && amount.is_whole && has_word(amount.name, "cents pence minor")
+                             ? 2
+                             : given_.minor_digits;
+      const auto negative = static_cast<size_t>(std::ranges::count_if(amount.numbers, [](double x) { return x < 0; }));
+      if (digits > 0) text += fmt::format("minor_digits = {}  # The amounts are in the minor unit.\n", digits);
+      if (given_.spending_is_negative.value_or(is_mostly_negative(negative, amount.filled)))
+        text += "spending = \"negative\"  # As on a statement.\n";
+    }
     if (given_.separator) text += fmt::format("separator = {}\n", toml_string(std::string(1, *given_.separator)));
     if (given_.decimal_mark != DecimalMark::kUnsettled)
       text += fmt::format("decimal_mark = \"{}\"\n", given_.decimal_mark == DecimalMark::kPoint ? '.' : ',');

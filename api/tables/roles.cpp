@@ -75,7 +75,8 @@ constexpr std::array kClues{
     Clue{"currency", "currency cur ccy curr", "billing bill billed", "", is_currency},
     Clue{"category", "mcc category cat", "merchant code", "", is_key},
     Clue{"online", "online ecommerce channel chip entry", "", "", is_channel},
-    Clue{"merchant_name", "descriptor merchant vendor supplier payee", "name", "id code", is_words},
+    Clue{"merchant_name", "descriptor merchant vendor supplier payee description narrative", "name", "id code",
+         is_words},
     Clue{"merchant", "merchant terminal merch acceptor mid vendor supplier shop store", "id", "type", is_key},
 };
 
@@ -132,12 +133,13 @@ class Guesser {
     const bool in_three = parts.size() == 3;
     if (!in_three) parts.clear();
     for (size_t i = 0; i < sheet_.columns.size() && parts.empty(); ++i) {
-      if (at(i).is_time && !at(i).has_clock && has_word(at(i).name, "date") && !is_personal(at(i))) parts = {i};
+      if (at(i).is_time && !at(i).has_clock && has_word(at(i).name, "date datum fecha data day") && !is_personal(at(i)))
+        parts = {i};
     }
     const size_t date_parts = parts.size();
     for (size_t i = 0; i < sheet_.columns.size() && !parts.empty() && parts.size() == date_parts; ++i) {
       const auto is_clock = [](const std::string& cell) { return time_evidence("2025-03-04 " + cell).is_time; };
-      if (has_word(at(i).name, "time") && at(i).filled > 0 && all_values(at(i), is_clock)) parts.push_back(i);
+      if (!at(i).is_numeric() && at(i).filled > 0 && all_values(at(i), is_clock)) parts.push_back(i);
     }
     for (const char* part : {"hour", "minute", "second"}) {
       const std::optional<size_t> column = named(part);

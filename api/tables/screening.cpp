@@ -147,7 +147,7 @@ bool is_personal(const SheetColumn& column) {
   if (!of_a_business && (is_name || name_key(name) == "first" || name_key(name) == "last" ||
                          has_word(name,
                                   "surname forename firstname lastname fullname cardholder address addr email phone "
-                                  "telephone mobile ssn dob birth birthday birthdate passport iban cvv cvc"))) {
+                                  "telephone mobile ssn dob birth birthday birthdate passport iban cvv cvc expiry"))) {
     return true;
   }
   // A street can also be what a street is paved with.

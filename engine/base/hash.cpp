@@ -40,6 +40,15 @@ std::string to_hex(std::span<const uint8_t> bytes) {
   return text;
 }
 
+std::optional<std::string> from_hex(std::string_view text) {
+  if (text.size() % 2 != 0 || text.find_first_not_of("0123456789abcdef") != std::string_view::npos) return std::nullopt;
+  const auto value_of = [](char digit) { return digit <= '9' ? digit - '0' : digit - 'a' + 10; };
+  std::string bytes;
+  for (size_t i = 0; i < text.size(); i += 2)
+    bytes += static_cast<char>(16 * value_of(text[i]) + value_of(text[i + 1]));
+  return bytes;
+}
+
 std::string fingerprint_of(std::string_view content) {
   const Digest digest = sha256(content);
   return to_hex(std::span(digest).first(6));

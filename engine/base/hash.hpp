@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -17,6 +18,9 @@ Digest hmac_sha256(std::string_view key, std::string_view bytes);
 uint64_t quick_hash(std::string_view bytes, uint64_t seed = 0);
 
 std::string to_hex(std::span<const uint8_t> bytes);
+
+// Absent unless the text is what `to_hex` writes.
+std::optional<std::string> from_hex(std::string_view text);
 
 // Twelve hexadecimal digits that name a content: an encoder, or a model.
 std::string fingerprint_of(std::string_view content);

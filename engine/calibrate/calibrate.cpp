@@ -171,8 +171,7 @@ class Calibrator {
     if (result_.has_gap) {
       double middle = std::midpoint<double>(genuine.scores.back(), suspects.scores.front());
       if (settings_.similarity_only && !genuine.similarities.empty() && !suspects.similarities.empty()) {
-        middle =
-            kScorePerNat * model_.scale(1 - std::midpoint(genuine.similarities.front(), suspects.similarities.back()));
+        middle = score_of(model_.scale(1 - std::midpoint(genuine.similarities.front(), suspects.similarities.back())));
       }
       thresholds.review = thresholds.decline = middle;
       return;

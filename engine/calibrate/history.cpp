@@ -38,7 +38,7 @@ class Impostors {
 
 void Backtest::run(const Settings& settings, const Model& model, Period period, FunctionRef<void(const Event&)> visit,
                    size_t impostor_every) const {
-  const std::unique_ptr<Storage> storage = fresh_storage();
+  const std::shared_ptr<Storage> storage = fresh_storage(history.size());
   Engine engine(settings, {std::make_shared<Model>(model)}, *storage, threads);
   Impostors impostors;
   std::vector<Event> mixed;

@@ -16,6 +16,7 @@ class History {
   // Hands over the charges made before `until_ms` in time order, each awaiting its follow-ups. Their ids are distinct.
   virtual void each_batch(int64_t until_ms, FunctionRef<void(std::span<Event>)> visit) const = 0;
 
+  virtual size_t size() const = 0;
   virtual int64_t first_ms() const = 0;
   virtual int64_t last_ms() const = 0;
 };
@@ -30,7 +31,7 @@ struct Period {
 // Runs a history through a fresh engine, so that what is measured offline is what runs online.
 struct Backtest {
   const History& history;
-  std::function<std::unique_ptr<Storage>()> fresh_storage;
+  std::function<std::shared_ptr<Storage>(size_t charges)> fresh_storage;
   size_t threads = 1;
 
   // Learns from the start of the history, and visits the answered charges of the period. With `impostor_every` n, it

@@ -15,9 +15,7 @@ class SomeCards final : public History {
  public:
   SomeCards(const History& whole, int64_t until_ms) {
     constexpr size_t kWantedCharges = 80'000;
-    size_t total = 0;
-    whole.each_batch(until_ms, [&](std::span<Event> events) { total += events.size(); });
-    const size_t stride = total / kWantedCharges + 1;
+    const size_t stride = whole.size() / kWantedCharges + 1;
     std::unordered_map<CardKey, bool, CardKeyHash> chosen;  // By order of appearance, which no hashing key changes.
     whole.each_batch(until_ms, [&](std::span<Event> events) {
       for (const Event& event : events) {
@@ -38,6 +36,7 @@ class SomeCards final : public History {
       visit(std::span(batch).first(count));
     }
   }
+  size_t size() const override { return charges_.size(); }
   int64_t first_ms() const override { return charges_.front().first.time.unix_ms; }
   int64_t last_ms() const override { return charges_.back().first.time.unix_ms; }
 

@@ -6,12 +6,19 @@
 #include <cmath>
 #include <numbers>
 
+#include <fmt/format.h>
 #include "engine/base/hash.hpp"
+#include "engine/base/text.hpp"
 
 namespace precedent {
 
 CardKey CardKey::of(std::string_view card, std::string_view hashing_key) {
-  const Digest digest = hmac_sha256(hashing_key, card);
+  // A card number is the same card however it is grouped.
+  std::string digits(card);
+  std::erase_if(digits, [](char letter) { return letter == ' ' || letter == '-'; });
+  const bool is_grouped_number =
+      all_digits(digits) && digits.size() >= 13 && digits.size() <= 19 && all_digits(card.substr(0, 4));
+  const Digest digest = hmac_sha256(hashing_key, is_grouped_number ? digits : card);
   CardKey key;
   std::copy_n(digest.begin(), key.bytes.size(), key.bytes.begin());
   return key;

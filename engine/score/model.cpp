@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 namespace precedent {
 namespace {
@@ -61,6 +62,13 @@ Weighing weigh_terms(const Model& model, const Signals& signals) {
 
 }  // namespace
 
+double score_of(double surprise) {
+  constexpr double kSlowsFrom = 60;
+  constexpr double kSoftness = 10;
+  const double score = 10 / std::numbers::ln10 * surprise;
+  return score <= kSlowsFrom ? score : kSlowsFrom + kSoftness * std::log1p((score - kSlowsFrom) / kSoftness);
+}
+
 Decision Thresholds::decide(double score, bool allow_unproven_declines) const {
   if (decline && score > *decline) {
     return from_labels || allow_unproven_declines ? Decision::kDecline : Decision::kReview;
@@ -74,12 +82,10 @@ void Model::weigh(Signals& signals) const {
   signals[Signal::kSuspicion] = weighing.suspicion;
 }
 
-double Model::label_free_score(const Signals& signals) const {
-  return kScorePerNat * scale(signals[Signal::kSuspicion]);
-}
+double Model::label_free_score(const Signals& signals) const { return score_of(scale(signals[Signal::kSuspicion])); }
 
 double Model::score(const Signals& signals) const {
-  double score = fusion ? kScorePerNat * fusion->scale(fusion->trees.margin(signals)) : label_free_score(signals);
+  double score = fusion ? score_of(fusion->scale(fusion->trees.margin(signals))) : label_free_score(signals);
   // Two promises that trees cannot be trusted to learn: a cleared alert is not raised again, and repeating a
   // suspicious charge does not wear its score down.
   if (fusion && signals.or_zero(Signal::kCleared) > 0 && signals.or_zero(Signal::kMerchantRun) == 0) {

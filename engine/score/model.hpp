@@ -69,7 +69,8 @@ struct Model {
   Contributions contributions(const Signals& signals) const;
 };
 
-// -10 log10 of a share, from its surprise in nats.
-inline constexpr double kScorePerNat = 4.342944819032518;
+// -10 log10 of a share, from its surprise in nats. Past one in a million, which no calibration measures, it goes on
+// rising ever more slowly.
+double score_of(double surprise);
 
 }  // namespace precedent

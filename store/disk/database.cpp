@@ -33,6 +33,7 @@ rocksdb::Options tuned(const DatabaseOptions& given) {
   rocksdb::Options options;
   if (given.env != nullptr) options.env = given.env;
   options.info_log = std::make_shared<NoLog>();
+  options.db_host_id.clear();
   // Compaction can wait for a core, and a charge cannot.
   options.env->LowerThreadPoolCPUPriority(rocksdb::Env::LOW, rocksdb::CpuPriority::kLow).PermitUncheckedError();
   // A log that ends in half a write is normal after a crash. Damage anywhere else would lose answered charges.

@@ -16,7 +16,8 @@ namespace {
 
 Calibration calibrated(const std::vector<Event>& events) {
   const ListedHistory history(events);
-  return calibrate({history, [] { return std::make_unique<VolatileStore>(StoreOptions()); }}, {}, {});
+  return calibrate({history, [](size_t /*charges*/) { return std::make_shared<VolatileStore>(StoreOptions()); }}, {},
+                   {});
 }
 
 }  // namespace
@@ -28,10 +29,11 @@ TEST_CASE("A curve gives each value its surprise, and goes on rising past its da
   std::ranges::sort(values);
   const Curve curve = fit_curve(values, {.trusted_share = 0.001});
   for (const double value : {1.0, 5.0, 12.0, 40.0}) CHECK(curve(value) == Approx(value / 2).epsilon(0.1));
-  CHECK(curve(1001) > curve(1000));
+  CHECK(score_of(curve(1001)) > score_of(curve(1000)) + 0.001);
+  CHECK(score_of(curve(1000)) < 150);
   SECTION("fraud at the top of unlabelled history does not set the tail") {
     std::fill(values.end() - 500, values.end(), 1000.0F);
-    CHECK(fit_curve_despite(values, 0.01, 100)(2 * std::log(1000)) * kScorePerNat == Approx(30).margin(4));
+    CHECK(score_of(fit_curve_despite(values, 0.01, 100)(2 * std::log(1000))) == Approx(30).margin(4));
   }
 }
 

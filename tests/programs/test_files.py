@@ -153,3 +153,35 @@ def test_tables_that_are_not_charges_replay_and_rank_their_odd_row_first(name):
     for config in (f"{example}.toml", "proposed.toml"):
         found = rows(run("replay", f"{example}.csv", "--config", config))
         assert max(found, key=lambda row: float(row["score"]))["id"].endswith("odd")
+
+
+def test_a_statements_negative_spending_is_named_and_init_settles_it():
+    purchases = [{"card": "a", "time": TIMES[0] + timedelta(hours=i), "amount": 500 + i % 7} for i in range(60)]
+    statement = [{"Account": "a", "Date": row["time"], "Amount cents": -100 * row["amount"]} for row in purchases]
+    maps = ["--map=card=Account", "--map=time=Date", "--map=amount=Amount cents"]
+    assert "input.spending" in refused("replay", write_rows("f.csv", statement), *maps)
+    run("init", "f.csv", "--out", "c.toml")
+    run("replay", "f.csv", "--config", "c.toml", "--summary", "s.json")
+    assert json.loads(Path("s.json").read_text())["amount_total"] == sum(row["amount"] for row in purchases)
+
+
+def test_a_file_with_no_header_shows_no_card():
+    write("f.csv", f"{CARD},2025-03-04,4.80\n" * 3)
+    for command in ("init", "replay"):
+        complaint = refused(command, "f.csv")
+        assert "first row looks like data" in complaint and CARD not in complaint
+
+
+def test_a_card_number_is_one_card_however_it_is_grouped():
+    content = table()
+    content[5]["card"], content[9]["card"] = "4111 1111 1111 1111", "4111-1111-1111-1111"
+    assert scores(write_rows("grouped.csv", content)) == scores(write("clean.csv", text()))
+
+
+def test_an_export_is_read_as_written_whatever_the_settings_for_other_files():
+    settings = '[input]\nencoding = "windows-1252"\nminor_digits = 2\ndecimal_mark = ","\ncolumns.card = "Karte"'
+    cents = text(table(amount=lambda a: round(100 * a))).replace("card", "Karte").encode("cp1252")
+    flags = ["--config", write("c.toml", settings), "--store", "store"]
+    expected = run("replay", write("f.csv", cents), *flags)
+    run("export", "--store", "store", "--out", "export.csv")
+    assert run("replay", "export.csv", *flags[:2]) == run("replay", "export.csv", *flags) == expected

@@ -90,6 +90,7 @@ def test_bad_requests_name_their_field_change_nothing_and_leak_no_card(serve):
     assert server.ok("/v1/status")["charges"] == 0
 
     server.score(charge("a"))
+    server.ok("/v1/labels", {"id": "a", "label": "fraud", "note": f"{CARD} was stolen"})
     assert CARD not in server.log() + server.ok("/metrics") + str(server.ok("/v1/charges/a"))
     assert not files_hold("store", CARD)
     assert all(json.loads(line)["level"] for line in server.log().splitlines())

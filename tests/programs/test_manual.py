@@ -19,7 +19,7 @@ def commands_in(page):
     return "".join(re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.M | re.S))
 
 
-@pytest.mark.parametrize("page", filter(commands_in, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page)], ids=lambda page: page.name)
 def test_a_pages_commands_run(page):
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]

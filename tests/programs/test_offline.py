@@ -134,3 +134,11 @@ def test_evaluate_measures_a_users_scores_as_they_are_defined():
 def test_simulate_is_seeded():
     first, again, other = (run("simulate", "--seed", seed, "--cards", 5, "--days", 30) for seed in (1, 1, 2))
     assert first == again != other
+
+
+def test_a_history_too_large_for_memory_gives_the_same_model_and_leaves_nothing(history, model):
+    Path("temporary").mkdir()
+    small = write("c.toml", "[store]\nscratch_mb = 1")
+    run("calibrate", history, "--config", small, "--out", "m.json", env={"TMPDIR": "temporary"})
+    assert Path("m.json").read_text() == model.read_text() and not list(Path("temporary").iterdir())
+    run("calibrate", history, "--config", small, "--out", "m.json", env={"TMPDIR": "missing"}, status=1)

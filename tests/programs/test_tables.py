@@ -84,3 +84,11 @@ def test_nearest_finds_a_rows_twin_and_a_phrase_and_shows_no_card():
     assert rows(run("nearest", "t.csv", "--row", 10))[0]["row"] == "201"
     listed = run("nearest", "t.csv", "--phrase", "old mill", "--top", 5)
     assert [row["Town"] for row in rows(listed)] == ["Old Mill"] * 5 and CARD not in listed
+
+
+def test_a_stray_word_in_a_numeric_target_is_named_and_a_spreadsheet_error_is_missing():
+    table = houses(60)
+    table[3]["Price"] = "#DIV/0!"
+    assert compare(table)[0]["rows"] == 59
+    table[3]["Price"], table[7]["Price"] = 1, "ask"
+    assert 'row 8 has "ask"' in refused("compare", write_rows("t.csv", table), "--target", "Price")

@@ -35,6 +35,7 @@ class ListedHistory final : public History {
   explicit ListedHistory(std::vector<Event> events) : events_(std::move(events)) {}
 
   void each_batch(int64_t until_ms, FunctionRef<void(std::span<Event>)> visit) const override;
+  size_t size() const override { return events_.size(); }
   int64_t first_ms() const override { return events_.front().record.charge.time.unix_ms; }
   int64_t last_ms() const override { return events_.back().record.charge.time.unix_ms; }
 
