@@ -25,3 +25,7 @@ if(PRECEDENT_FUZZ)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   endforeach()
 endif()
+
+# So that the manual's example is compiled and linted with the rest.
+add_library(example OBJECT ../docs/example/example.cpp)
+target_link_libraries(example PRIVATE precedent_store)

@@ -16,6 +16,7 @@ uint32_t await_change(const std::atomic<uint32_t>& value, uint32_t from) {
 
 }  // namespace
 
+// NOLINTNEXTLINE(bugprone-throw-keyword-missing): these are slots for exceptions, and none is made.
 Workers::Workers(size_t count) : failures_(std::max<size_t>(count, 1)) {
   for (size_t worker = 1; worker < size(); ++worker) {
     threads_.emplace_back([this, worker] {
