@@ -21,7 +21,7 @@ struct Settings {
   double sharpness = 5;
   int64_t maturity_ms = 3 * kDayMs;
   size_t warm_up = 5;
-  size_t max_charges = 16'384;
+  size_t max_charges = 16'000;
   int64_t retention_ms = 550 * kDayMs;
   bool cohort = true;
 

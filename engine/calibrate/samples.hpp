@@ -30,7 +30,6 @@ class Samples {
   }
 
   std::span<Sample> kept() { return kept_; }
-  size_t seen() const { return seen_; }
 
   // How many charges each kept one stands for.
   size_t stride() const { return stride_; }

@@ -52,15 +52,6 @@ double Curve::operator()(double value) const {
   return surprises[above - 1] + std::max(part, 0.0) * (surprises[above] - surprises[above - 1]);
 }
 
-double Curve::inverse(double surprise) const {
-  if (surprise > surprises.back()) return values.back() + (surprise - surprises.back()) / tail_slope;
-  const auto above = static_cast<size_t>(std::ranges::find_if(surprises, [&](float knot) { return knot >= surprise; }) -
-                                         surprises.begin());
-  if (above == 0) return values.front();
-  const double part = (surprise - surprises[above - 1]) / (surprises[above] - surprises[above - 1]);
-  return values[above - 1] + part * (values[above] - values[above - 1]);
-}
-
 Curve fit_curve(std::span<const float> sorted, const CurveFit& fit) {
   constexpr double kKnotNats = 0.25;
   constexpr double kSlopeNats = 1.5;

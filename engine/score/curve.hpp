@@ -15,9 +15,6 @@ struct Curve {
 
   bool is_valid() const;
   double operator()(double value) const;
-
-  // The lowest value that is this surprising.
-  double inverse(double surprise) const;
 };
 
 struct CurveFit {

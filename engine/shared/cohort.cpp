@@ -5,7 +5,7 @@ namespace {
 
 constexpr size_t kCapacity = 4096;
 constexpr int64_t kWantedSpanMs = 60 * kDayMs;
-constexpr size_t kInsertsPerStep = 128;
+constexpr size_t kInsertsPerStep = 24;  // The charge that starts a step waits for them.
 
 }  // namespace
 

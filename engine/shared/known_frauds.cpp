@@ -6,7 +6,7 @@ namespace precedent::known_frauds {
 namespace {
 
 constexpr size_t kCapacity = 16'384;
-constexpr size_t kInsertsPerStep = 256;
+constexpr size_t kInsertsPerStep = 48;
 
 }  // namespace
 

@@ -47,8 +47,8 @@ rocksdb::Options tuned(const DatabaseOptions& given) {
   options.memtable_prefix_bloom_size_ratio = 0.02;
   options.level_compaction_dynamic_level_bytes = true;
   options.bytes_per_sync = 1 << 20;
-  options.compression = given.compress ? rocksdb::kLZ4Compression : rocksdb::kNoCompression;
-  options.bottommost_compression = given.compress ? rocksdb::kZSTD : rocksdb::kNoCompression;
+  options.compression = rocksdb::kLZ4Compression;
+  options.bottommost_compression = rocksdb::kZSTD;
   options.bottommost_compression_opts.enabled = true;
   options.bottommost_compression_opts.level = 3;
   options.bottommost_compression_opts.max_dict_bytes = 64 << 10;

@@ -18,7 +18,7 @@ namespace precedent {
 struct DatabaseOptions {
   // Whether a commit waits for the disk. Without it a power cut loses the latest commits, though never part of one.
   bool sync = true;
-  bool compress = true;
+
   rocksdb::Env* env = nullptr;  // Another file system, to inject faults.
 };
 

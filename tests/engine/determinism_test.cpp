@@ -27,7 +27,7 @@ TEST_CASE("Cutting off the future, or changing labels that have not arrived, cha
 }
 
 TEST_CASE("Threads change no score, with scans or with graphs that are searched and grown at once", "[concurrent]") {
-  const StoreOptions options{.graph_from = GENERATE(size_t{0}, size_t{12'000})};
+  const StoreOptions options{.graph_from = GENERATE(size_t{0}, size_t{20'000})};
   const std::vector<Event> events = population(7, 60, 9000, true);
   CHECK(uninterrupted_scores(events, options, 3) == uninterrupted_scores(events, options, 1));
 }

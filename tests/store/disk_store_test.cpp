@@ -34,7 +34,7 @@ std::string first_key_of(const Database& database, std::string_view card, keys::
 }  // namespace
 
 TEST_CASE("Reopening changes no later score") {
-  const StoreOptions options{.graph_from = GENERATE(size_t{0}, size_t{60}, size_t{12'000}), .cache_bytes = 200'000};
+  const StoreOptions options{.graph_from = GENERATE(size_t{0}, size_t{60}, size_t{20'000}), .cache_bytes = 200'000};
   const std::vector<Event> events = population(1, 25, 5000, true);
   const Scratch scratch;
   std::vector<double> scores;

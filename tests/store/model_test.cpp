@@ -25,7 +25,7 @@ TEST_CASE("The store agrees with a plain reference through retries, labels, eras
   const bool graphs = GENERATE(false, true);
   for (uint64_t seed = 0; seed < rounds(2); ++seed) {
     CAPTURE(graphs, seed);
-    const StoreOptions options{.graph_from = graphs ? 0U : 12'000U, .cache_bytes = 40'000};
+    const StoreOptions options{.graph_from = graphs ? 0U : 20'000U, .cache_bytes = 40'000};
     const Scratch scratch;
     Random random(seed);
     MemoryRig reference;
