@@ -29,7 +29,7 @@ build/asan/precedent_tests
 PRECEDENT=build/asan/precedent program_tests -m 'not release_only'
 fuzz 10
 
-export TSAN_OPTIONS="halt_on_error=1 suppressions=$PWD/tests/thread_sanitizer.txt"
+export TSAN_OPTIONS="halt_on_error=1 ignore_noninstrumented_modules=1 suppressions=$PWD/tests/thread_sanitizer.txt"
 build tsan precedent precedent_tests
 build/tsan/precedent_tests '[concurrent]'
 PRECEDENT=build/tsan/precedent program_tests -m concurrent

@@ -1,5 +1,6 @@
 """Runs the real program. PRECEDENT names the build under test."""
 
+import contextlib
 import csv
 import http.client
 import io
@@ -73,7 +74,10 @@ def habits(card=CARD, prefix="h", **more):
 
 
 def files_hold(folder, marker):
-    return any(marker.encode() in path.read_bytes() for path in Path(folder).rglob("*") if path.is_file())
+    """A running server may replace a file during the search, which then starts again."""
+    while True:
+        with contextlib.suppress(FileNotFoundError):
+            return any(marker.encode() in path.read_bytes() for path in Path(folder).rglob("*") if not path.is_dir())
 
 
 def eventually(condition, seconds=60):

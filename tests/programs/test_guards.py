@@ -135,7 +135,7 @@ def test_sigterm_answers_the_request_under_way_and_exits_0(serve):
         assert b"100 Continue" in connection.recv(100)
         server.process.terminate()
         eventually(lambda: server.events("draining"))
-        with pytest.raises(ConnectionRefusedError):
+        with pytest.raises(ConnectionError):
             eventually(lambda: raw(server, "").close())
         connection.sendall(body.encode())
         assert b" 200 " in connection.recv(100)

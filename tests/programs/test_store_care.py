@@ -1,6 +1,8 @@
 """Refusals, backups, erasure, re-encoding, and stores of every released format."""
 
+import os
 import shutil
+import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -53,8 +55,14 @@ def test_each_refusal_is_clear_and_touches_nothing(store, serve):
     Path("papers").mkdir()
     write("papers/letter.txt", "keep me")
     refuses("is not a Precedent store", folder="papers")
+    # Stopped, so that its own background work changes no file meanwhile.
     server = serve()
-    refuses("in use by another process")
+    server.process.send_signal(signal.SIGSTOP)
+    os.waitpid(server.process.pid, os.WUNTRACED)
+    try:
+        refuses("in use by another process")
+    finally:
+        server.process.send_signal(signal.SIGCONT)
     server.stop()
     shutil.move("store.secrets", "elsewhere")
     refuses("hashing key of the store store is missing")
