@@ -9,7 +9,7 @@ BUILD_PACKAGES=(
 TEST_PACKAGES=(chromium chromium-driver curl dpkg-dev file git jq openssl)
 CLANG_PACKAGES=(clang libclang-rt-14-dev llvm-14)
 BENCH_PACKAGES=(libbenchmark-dev libfaiss-dev libopenblas-dev time)
-LINT_PACKAGES=(clang clang-format clang-tidy eslint git node-typescript shellcheck libbenchmark-dev libfaiss-dev)
+LINT_PACKAGES=(clang clang-format clang-tidy eslint git libomp-14-dev node-typescript shellcheck "${BENCH_PACKAGES[@]}")
 
 as_root() {
   if [[ $EUID -eq 0 ]]; then "$@"; else sudo "$@"; fi

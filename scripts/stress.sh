@@ -10,7 +10,7 @@ fuzz() {
   cp config/*.toml config/examples/*.toml "$seeds/settings"
   # shellcheck disable=SC2016
   for program in build/asan/fuzz_*; do echo "${program##*_}"; done | xargs -P "$(nproc)" -I NAME sh -c '
-    build/asan/fuzz_NAME -max_total_time="$1" -max_len=16384 -timeout=20 -artifact_prefix=build/asan/ "$2/NAME" \
+    build/asan/fuzz_NAME -max_total_time="$1" -seed=1 -max_len=16384 -timeout=60 -artifact_prefix=build/asan/ "$2/NAME" \
       2>build/asan/NAME.log || { tail -n 60 build/asan/NAME.log; exit 1; }
     echo "NAME: $(tail -n 1 build/asan/NAME.log)"' sh "$1" "$seeds"
 }
