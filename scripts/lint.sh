@@ -4,7 +4,7 @@
 need "${BUILD_PACKAGES[@]}" "${LINT_PACKAGES[@]}"
 python_tools tests
 tools=build/venv-tests/bin
-mapfile -t cpp < <(git ls-files --cached --others --exclude-standard '*.cpp' '*.hpp')
+mapfile -t cpp < <(find api bench docs engine store tests -name '*.[ch]pp')
 
 if [[ ${1:-} == --fix ]]; then
   clang-format -i "${cpp[@]}"

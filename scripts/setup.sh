@@ -6,10 +6,10 @@ BUILD_PACKAGES=(
   libhnswlib-dev libhowardhinnant-date-dev libhwy-dev libicu-dev libjemalloc-dev libjs-chart.js librocksdb-dev libssl-dev
   libtomlplusplus-dev libxgboost-dev libxxhash-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
 )
-TEST_PACKAGES=(chromium chromium-driver curl dpkg-dev file git jq openssl)
+TEST_PACKAGES=(chromium chromium-driver curl dpkg-dev file jq openssl)
 CLANG_PACKAGES=(clang libclang-rt-14-dev llvm-14)
 BENCH_PACKAGES=(libbenchmark-dev libfaiss-dev libopenblas-dev time)
-LINT_PACKAGES=(clang clang-format clang-tidy eslint git libomp-14-dev node-typescript shellcheck "${BENCH_PACKAGES[@]}")
+LINT_PACKAGES=(clang clang-format clang-tidy eslint libomp-14-dev node-typescript shellcheck "${BENCH_PACKAGES[@]}")
 
 as_root() {
   if [[ $EUID -eq 0 ]]; then "$@"; else sudo "$@"; fi
