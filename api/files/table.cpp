@@ -7,6 +7,7 @@
 
 #include "api/fields/json.hpp"
 #include "api/fields/names.hpp"
+#include "api/fields/number.hpp"
 #include "api/files/layout.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
@@ -84,11 +85,21 @@ std::optional<size_t> Table::find(std::string_view column) const {
   return static_cast<size_t>(found - keys_.begin());
 }
 
+bool Table::lacks_header() const {
+  const auto is_date = [](const std::string& name) { return time_evidence(name).is_time && !plain_number(name); };
+  const auto is_number = [](const std::string& name) {
+    return read_number(name, DecimalMark::kPoint) || read_number(name, DecimalMark::kComma);
+  };
+  const auto is_card = [](const std::string& name) { return without_card_numbers(name) != name; };
+  return std::ranges::any_of(columns_, is_card) ||
+         (std::ranges::any_of(columns_, is_date) && std::ranges::any_of(columns_, is_number));
+}
+
 std::string Table::lacks(std::string_view column) const {
   const std::string start = fmt::format("{}:{}: has no column \"{}\"", name(), header_line_, printable(column));
-  // Where the header is missing, these are a charge's values and must not be shown.
+  // A table can have years for names, but one that also lacks a wanted column is given less benefit of the doubt.
   const auto is_value = [](const std::string& cell) { return time_evidence(cell).is_time; };
-  if (std::ranges::count_if(columns_, is_value) >= 2)
+  if (lacks_header() || std::ranges::count_if(columns_, is_value) >= 2)
     return start + ". Its first row looks like data: add a row of column names";
   std::vector<std::string> shown;
   for (const std::string& other : columns_) shown.push_back(printable(other));

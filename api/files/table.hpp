@@ -36,6 +36,8 @@ class Table {
   // Throws InputError if two columns have the name.
   std::optional<size_t> find(std::string_view column) const;
 
+  // Whether the names of the columns are more like a row's values, which must not be shown.
+  bool lacks_header() const;
   // `has no column "x"`, with the columns that there are and the nearest of them.
   std::string lacks(std::string_view column) const;
 

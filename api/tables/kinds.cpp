@@ -17,8 +17,6 @@ namespace {
 
 constexpr size_t kMostCategories = 16;
 
-double two_digits(double value) { return plain_number(fmt::format("{:.1e}", value)).value_or(value); }
-
 std::optional<double> period_of(const SheetColumn& column, double least, double most) {
   constexpr std::array<std::pair<std::string_view, double>, 4> kCycles{
       {{"hour hr", 24}, {"weekday dow", 7}, {"month mo", 12}, {"angle bearing heading direction", 360}}};
@@ -66,6 +64,8 @@ bool is_list(const std::vector<std::pair<std::string, size_t>>& values, std::str
 }
 
 }  // namespace
+
+double two_digits(double value) { return plain_number(fmt::format("{:.1e}", value)).value_or(value); }
 
 std::vector<double> round_quantiles(std::span<const double> sorted, std::span<const double> shares) {
   std::vector<double> edges;

@@ -81,10 +81,10 @@ class Proposer {
     std::vector<double> values = column_of("amount").sorted(rows_);
     std::erase_if(values, [](double value) { return value <= 0; });
     if (values.size() < 2) return spec;
-    const auto rounded = [](double value) { return plain_number(fmt::format("{:.1e}", value)).value_or(1); };
-    spec.unit = std::min(1.0, rounded(values[values.size() / 10] / 10));
+
+    spec.unit = std::min(1.0, two_digits(values[values.size() / 10] / 10));
     spec.bandwidth =
-        std::clamp(rounded(std::log(values[values.size() * 9 / 10] / values[values.size() / 10]) / 2), 0.05, 1.0);
+        std::clamp(two_digits(std::log(values[values.size() * 9 / 10] / values[values.size() / 10]) / 2), 0.05, 1.0);
     return spec;
   }
 

@@ -28,19 +28,6 @@ bool has_nothing(const std::string& cell) {
 }
 
 // Years make good names for columns. Dates beside numbers, and card numbers, do not.
-void require_header(const Table& table) {
-  const auto is_date = [](const std::string& name) { return time_evidence(name).is_time && !plain_number(name); };
-  const auto is_number = [](const std::string& name) {
-    return read_number(name, DecimalMark::kPoint) || read_number(name, DecimalMark::kComma);
-  };
-  const auto is_card = [](const std::string& name) { return without_card_numbers(name) != name; };
-  const std::vector<std::string>& names = table.columns();
-  if (std::ranges::any_of(names, is_card) ||
-      (std::ranges::any_of(names, is_date) && std::ranges::any_of(names, is_number))) {
-    throw InputError(fmt::format("{}:{}: its first row looks like data: add a row of column names", table.name(),
-                                 table.header_line()));
-  }
-}
 
 // Most of the values will do, so that one bad row does not hide what a column is.
 bool nearly_all(size_t count, size_t total) { return total > 0 && count * 100 >= total * 98; }
@@ -183,7 +170,10 @@ Sheet Sheet::read(const std::vector<std::string>& paths, const InputOptions& opt
   for (const std::string& path : paths) {
     const InputFile file(path);
     Table table(file, options);
-    require_header(table);
+    if (table.lacks_header()) {
+      throw InputError(fmt::format("{}:{}: its first row looks like data: add a row of column names", table.name(),
+                                   table.header_line()));
+    }
     builder.add(table, sheet);
   }
   if (sheet.rows == 0) throw InputError(fmt::format("{} has no rows that can be read", paths.front()));

@@ -165,11 +165,12 @@ def test_a_statements_negative_spending_is_named_and_init_settles_it():
     assert json.loads(Path("s.json").read_text())["amount_total"] == sum(row["amount"] for row in purchases)
 
 
-def test_a_file_with_no_header_shows_no_card():
-    write("f.csv", f"{CARD},2025-03-04,4.80\n" * 3)
+@pytest.mark.parametrize("line", [f"{CARD},2025-03-04,4.80\n", "4111 1111 1111 1111,cafe,yesterday\n"])
+def test_a_file_with_no_header_shows_no_card(line):
+    write("f.csv", line * 3)
     for command in ("init", "replay"):
         complaint = refused(command, "f.csv")
-        assert "first row looks like data" in complaint and CARD not in complaint
+        assert "first row looks like data" in complaint and "1111" not in complaint
 
 
 def test_a_card_number_is_one_card_however_it_is_grouped():
