@@ -1,7 +1,6 @@
 # Every library comes from the system. `./x` installs them on Debian and lists them elsewhere.
 include(${CMAKE_CURRENT_LIST_DIR}/library-dependencies.cmake)
 
-find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(date REQUIRED)

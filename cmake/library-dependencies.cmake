@@ -1,5 +1,6 @@
 # What the engine and the store link to. The installed CMake package includes this too.
 find_package(Threads REQUIRED)
+find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
 find_package(fmt REQUIRED)

@@ -4,4 +4,4 @@ target_include_directories(precedent_engine PUBLIC $<BUILD_INTERFACE:${PROJECT_S
 target_compile_features(precedent_engine PUBLIC cxx_std_20)
 target_link_libraries(precedent_engine
   PUBLIC Threads::Threads
-  PRIVATE fmt::fmt OpenSSL::Crypto ICU::uc PkgConfig::xxhash PkgConfig::xgboost nlohmann_json::nlohmann_json)
+  PRIVATE Boost::headers fmt::fmt OpenSSL::Crypto ICU::uc PkgConfig::xxhash PkgConfig::xgboost nlohmann_json::nlohmann_json)

@@ -1,6 +1,7 @@
 #include "engine/engine.hpp"
 
 #include <algorithm>
+#include <boost/unordered/unordered_flat_set.hpp>
 #include <cmath>
 
 #include "engine/base/hash.hpp"
@@ -14,6 +15,7 @@ namespace {
 
 constexpr size_t kInsertsPerCharge = 8;
 constexpr size_t kWorthThreads = 16;
+constexpr size_t kMaxArrivals = 2 * Engine::kStepCharges;
 
 // Drops what `Past` already hides, in batches, because a graph has to be rebuilt after each.
 void trim(Memory& card, const Settings& settings, int64_t newest_ms) {
@@ -26,43 +28,75 @@ void trim(Memory& card, const Settings& settings, int64_t newest_ms) {
   }
 }
 
-void restate(Memory& memory, const Record& record, const Currencies& currencies) {
+// A batch is larger than the processor's cache, and long text lies apart from its record.
+void prefetch_text(const Record& record) {
+  prefetch(record.charge.id.data(), 1);
+  prefetch(record.charge.merchant.data(), 1);
+  prefetch(record.answer.reasons.data(), 1);
+}
+
+// `before` is told whether the charge will still vouch as it did.
+void restate(Memory& memory, const Record& record, const Currencies& currencies, FunctionRef<void(bool)> before) {
   const std::optional<uint32_t> slot = memory.find(record.sequence);
   if (!slot) return;
   Entry entry = memory[*slot];
   entry.take_standing(record, currencies);
+  before(entry.vouches(kDistantFutureMs) == memory[*slot].vouches(kDistantFutureMs));
   memory.replace(*slot, entry);
 }
 
 }  // namespace
 
+struct Engine::IdSet : boost::unordered_flat_set<uint64_t> {};
+
 Engine::Engine(Settings settings, Rulebook rulebook, Storage& storage, size_t threads)
-    : settings_(std::move(settings)), rulebook_(std::move(rulebook)), storage_(storage), workers_(threads) {
+    : settings_(std::move(settings)),
+      rulebook_(std::move(rulebook)),
+      storage_(storage),
+      workers_(threads),
+      run_ids_(std::make_unique<IdSet>()) {
   for (size_t i = 0; i < workers_.size(); ++i) judges_.push_back(std::make_unique<Judge>(settings_));
 }
 
+Engine::~Engine() = default;
+
 void Engine::apply(std::span<Event> events) {
-  for (Event& event : events) {
-    event.status = Event::Status::kDone;
-    settle(event.record.charge.id);
-    if (event.kind == Event::Kind::kCharge || event.kind == Event::Kind::kDryRun) {
-      take_charge(event);
-    } else {
-      take_follow_up(event);
-    }
+  cards_.clear();
+  list_cards(events, cards_);
+  storage_.preload(cards_, workers_);
+  for (size_t i = 0; i < events.size(); ++i) {
+    if (i + 2 < events.size()) prefetch(&events[i + 2], sizeof(Event));
+    if (i + 1 < events.size()) prefetch_text(events[i + 1].record);
+    begin(events[i]);
   }
+  finish();
+}
+
+void Engine::begin(Event& event) {
+  event.status = Event::Status::kDone;
+  settle(event.record.charge.id);
+  if (event.is_scored()) {
+    take_charge(event);
+  } else {
+    take_follow_up(event);
+  }
+}
+
+void Engine::finish() {
   finish_run();
-  arrivals_.clear();
+  arrival_count_ = 0;
 }
 
 void Engine::catch_up() {
   take_due(storage_.progress().newest_ms);
-  apply(std::span<Event>());
+  finish();
 }
 
-// Makes sure that the storage has the latest of a record before it is read.
-void Engine::settle(const std::string& id) {
-  if (run_ids_.contains(quick_hash(id))) finish_run();
+// Makes sure that the storage has the latest of a record, and says whether that took anything.
+bool Engine::settle(const std::string& id) {
+  if (!run_ids_->contains(quick_hash(id))) return false;
+  finish_run();
+  return true;
 }
 
 void Engine::take_charge(Event& event) {
@@ -132,35 +166,31 @@ void Engine::await(Record& known, std::span<const FollowUp> follow_ups) {
 void Engine::take_due(int64_t time_ms) {
   while (true) {
     if (run_due_ms_ < time_ms) finish_run();
-    const std::optional<std::string> id = storage_.take_due(time_ms);
-    if (!id) return;
-    settle(*id);
-    std::optional<Record> known = storage_.find(*id);
-    if (!known || known->awaited.empty() || known->awaited.front().arrived_ms >= time_ms) continue;
-    Event& event = arrivals_.emplace_back();
-    event.kind = Event::Kind::kFollowUp;
-    event.record = std::move(*known);
-    const Label was = event.record.standing().label;
-    event.record.take_awaited();
+    if (arrival_count_ == kMaxArrivals) {
+      finish();
+      storage_.commit();
+    }
+    if (arrival_count_ == arrivals_.size()) arrivals_.emplace_back().kind = Event::Kind::kFollowUp;
+    Event& event = arrivals_[arrival_count_];
+    Record& record = event.record;
+    if (!storage_.take_due(time_ms, record)) return;
+    if (settle(record.charge.id)) record = storage_.find(record.charge.id).value_or(Record());
+    if (record.awaited.empty() || record.awaited.front().arrived_ms >= time_ms) continue;
+    ++arrival_count_;
+    const Label was = record.standing().label;
+    record.take_awaited();
     restate_everywhere(event, was);
   }
 }
 
 void Engine::restate_everywhere(Event& event, Label was) {
   const Record& record = event.record;
-  restate_in_cohort(record);
+  // Other cards must be judged without a change that came after them, so one that they could notice ends the run.
+  restate(storage_.cohort(), record, settings_.currencies, [&](bool vouches_alike) {
+    if (!vouches_alike) finish_run();
+  });
   if ((was == Label::kFraud) != (record.standing().label == Label::kFraud)) share_verdict(record);
   add_job(event, true);
-}
-
-// Other cards must be judged without a change that came after them, so one that they could notice ends the run.
-void Engine::restate_in_cohort(const Record& record) {
-  const std::optional<uint32_t> slot = storage_.cohort().find(record.sequence);
-  if (!slot) return;
-  Entry entry = storage_.cohort()[*slot];
-  entry.take_standing(record, settings_.currencies);
-  if (entry.vouches(kDistantFutureMs) != storage_.cohort()[*slot].vouches(kDistantFutureMs)) finish_run();
-  storage_.cohort().replace(*slot, entry);
 }
 
 void Engine::share_verdict(const Record& record) {
@@ -192,7 +222,7 @@ Engine::Job& Engine::add_job(Event& event, bool learn) {
   job.card = &storage_.memory(event.record.charge.card);
   job.learn = learn;
   job.frauds_known = storage_.known_frauds().size();
-  run_ids_.insert(quick_hash(event.record.charge.id));
+  run_ids_->insert(quick_hash(event.record.charge.id));
   if (!event.record.awaited.empty()) run_due_ms_ = std::min(run_due_ms_, event.record.awaited.front().arrived_ms);
   return job;
 }
@@ -200,7 +230,8 @@ Engine::Job& Engine::add_job(Event& event, bool learn) {
 void Engine::run_job(Job& job, Judge& judge, const Memory& cohort, const Memory& known_frauds) const {
   Record& record = job.event->record;
   Memory& card = *job.card;
-  if (job.event->kind == Event::Kind::kFollowUp) return restate(card, record, settings_.currencies);
+  if (job.event->kind == Event::Kind::kFollowUp)
+    return restate(card, record, settings_.currencies, [](bool /*vouches_alike*/) {});
   judge.encode(record.charge, job.vector);
   job.entry =
       judge.judge(record.charge, job.vector, {card, cohort, known_frauds, job.frauds_known}, rulebook_, record.answer);
@@ -231,7 +262,9 @@ void Engine::judge_run(std::span<Job> jobs) {
       if (next == end) continue;
       for (; next < end || !starts_card(next); ++next) {
         Job& job = *by_card_[next].second;
-        if (next + 1 < by_card_.size()) prefetch(by_card_[next + 1].second->event, sizeof(Event));
+        if (next + 2 < by_card_.size()) prefetch(by_card_[next + 2].second->event, sizeof(Event));
+        if (next + 1 < by_card_.size()) prefetch(by_card_[next + 1].second, sizeof(Job));
+        prefetch_text(job.event->record);
         if (starts_card(next) && job.event->kind != Event::Kind::kFollowUp) job.card->prefetch_latest();
         run_job(job, *judges_[worker], cohort, known_frauds);
       }
@@ -243,7 +276,8 @@ void Engine::judge_run(std::span<Job> jobs) {
 void Engine::finish_run() {
   const std::span<Job> jobs = std::span(jobs_).first(job_count_);
   job_count_ = 0;
-  run_ids_.clear();
+  // Clearing would cost as much after a run of one as after the longest.
+  for (const Job& job : jobs) run_ids_->erase(quick_hash(job.event->record.charge.id));
   run_earliest_ms_ = run_due_ms_ = kDistantFutureMs;
   judge_run(jobs);
   for (const Job& job : jobs) {

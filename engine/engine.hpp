@@ -4,7 +4,6 @@
 #include <deque>
 #include <memory>
 #include <span>
-#include <unordered_set>
 #include <vector>
 
 #include "engine/base/workers.hpp"
@@ -18,13 +17,17 @@ namespace precedent {
 // Scores charges and learns from them. The results are a function of the events and their order alone: not of the
 // clock, the number of threads, the size of the batches, or when the storage is committed or reopened.
 //
-// One thread at a time calls it. Nothing is durable until the caller commits the storage.
+// One thread at a time calls it. Nothing is promised to be durable until the caller commits the storage. The engine
+// commits too, where so many awaited follow-ups come due at once that they would not fit in memory.
 class Engine {
  public:
   // The cohort is tended once in so many charges. No run is longer, so it is also the best size for a batch.
   static constexpr uint64_t kStepCharges = 4096;
 
   Engine(Settings settings, Rulebook rulebook, Storage& storage, size_t threads = 1);
+  ~Engine();
+  Engine(const Engine&) = delete;
+  Engine& operator=(const Engine&) = delete;
 
   const Settings& settings() const { return settings_; }
   const Rulebook& rulebook() const { return rulebook_; }
@@ -33,6 +36,9 @@ class Engine {
   // Handles the events as if one by one. Their charges must have passed `Encoder::check`.
   void apply(std::span<Event> events);
   void apply(Event& event) { apply({&event, 1}); }
+  // The same in two steps, for events that do not lie side by side. They must stay where they are until `finish`.
+  void begin(Event& event);
+  void finish();
 
   // Applies the awaited follow-ups that are older than the newest charge, as the next charge would.
   void catch_up();
@@ -48,13 +54,15 @@ class Engine {
     std::vector<int16_t> vector;
   };
 
+  struct IdSet;
+
   void take_charge(Event& event);
   void take_follow_up(Event& event);
   void take_due(int64_t time_ms);
   void await(Record& known, std::span<const FollowUp> follow_ups);
   void restate_everywhere(Event& event, Label was);
-  void settle(const std::string& id);
-  void restate_in_cohort(const Record& record);
+  bool settle(const std::string& id);
+
   void share_verdict(const Record& record);
   Job& add_job(Event& event, bool learn);
   void run_job(Job& job, Judge& judge, const Memory& cohort, const Memory& known_frauds) const;
@@ -67,15 +75,17 @@ class Engine {
   Storage& storage_;
   Workers workers_;
   std::vector<std::unique_ptr<Judge>> judges_;
+  std::vector<CardKey> cards_;
 
   // A run is consecutive events that cannot affect each other across cards, so its cards are judged in parallel.
   std::vector<Job> jobs_;
   size_t job_count_ = 0;
   std::vector<std::pair<const Memory*, Job*>> by_card_;
-  std::unordered_set<uint64_t> run_ids_;
+  std::unique_ptr<IdSet> run_ids_;
   int64_t run_earliest_ms_ = kDistantFutureMs;
   int64_t run_due_ms_ = kDistantFutureMs;
   std::deque<Event> arrivals_;  // Awaited follow-ups that came due, which no caller's event holds.
+  size_t arrival_count_ = 0;
 };
 
 }  // namespace precedent

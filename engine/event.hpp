@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
+#include <vector>
 
 #include "engine/charge/record.hpp"
 
@@ -31,6 +33,15 @@ struct Event {
 
   // For a charge that was stamped on arrival, so that its retry carries another time.
   bool any_time = false;
+
+  bool is_scored() const { return kind == Kind::kCharge || kind == Kind::kDryRun; }
 };
+
+// Appends the cards that these events will be scored against.
+inline void list_cards(std::span<const Event> events, std::vector<CardKey>& cards) {
+  for (const Event& event : events) {
+    if (event.is_scored()) cards.push_back(event.record.charge.card);
+  }
+}
 
 }  // namespace precedent

@@ -64,7 +64,7 @@ void Judge::reconstruct(const Past& past, Vector vector, const Memory& cohort, A
                     std::ranges::any_of(precedents_, [&](Neighbour precedent) {
                       return card[precedent.slot].time_ms <= charge.time_ms - kWarmUpEndsMs;
                     });
-  if (!warm && settings_.cohort) {
+  if (!warm && settings_.cohort && cohort.until(charge.time_ms - settings_.maturity_ms).size() >= kMinCohort) {
     const auto is_peer = [&](uint32_t slot) {
       const Entry& peer = cohort[slot];
       const int64_t age_ms = charge.time_ms - peer.time_ms;

@@ -6,7 +6,7 @@ fuzz() {
   local seeds=build/asan/seeds program
   mkdir -p "$seeds"/{models,settings,records,snapshots}
   cp -r tests/fuzz/seeds/* "$seeds"
-  cp tests/formats/*/model.json "$seeds/models"
+  cp --backup=numbered tests/formats/*/model.json "$seeds/models"
   cp config/*.toml config/examples/*.toml "$seeds/settings"
   # shellcheck disable=SC2016
   for program in build/asan/fuzz_*; do echo "${program##*_}"; done | xargs -P "$(nproc)" -I NAME sh -c '

@@ -3,6 +3,6 @@ add_library(precedent_store STATIC ${sources})
 target_include_directories(precedent_store SYSTEM PRIVATE ${HNSWLIB_INCLUDE_DIR})
 target_link_libraries(precedent_store
   PUBLIC precedent_engine
-  PRIVATE fmt::fmt hwy::hwy OpenSSL::Crypto PkgConfig::rocksdb)
+  PRIVATE Boost::headers fmt::fmt hwy::hwy OpenSSL::Crypto PkgConfig::rocksdb)
 # Highway includes this file once for each instruction set, and hnswlib is configured by a macro.
 set_source_files_properties(index/kernels.cpp index/graph.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

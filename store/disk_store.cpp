@@ -7,8 +7,6 @@
 namespace precedent {
 namespace {
 
-constexpr size_t kMaxCachedMerchants = 32'768;
-
 // The marker names the database only once that exists, so a missing one is never mistaken for a new one.
 std::filesystem::path ready_database(StoreFolder& folder, const DatabaseOptions& options) {
   if (folder.marker().data.empty()) {
@@ -16,6 +14,12 @@ std::filesystem::path ready_database(StoreFolder& folder, const DatabaseOptions&
     marker.data = "data-1";
     std::filesystem::remove_all(folder.path() / marker.data);
     { const Database created(folder.path() / marker.data, Database::Mode::kCreate, options); }
+    folder.set_marker(marker);
+  }
+  // Format 2 only adds a kind of key, so the marker is all that changes. It must change before one is written.
+  if (folder.marker().format < kStoreFormat) {
+    Marker marker = folder.marker();
+    marker.format = kStoreFormat;
     folder.set_marker(marker);
   }
   folder.remove_other_data();
@@ -38,7 +42,8 @@ DiskStore::DiskStore(StoreFolder& folder, const StoreOptions& options, const Dat
       ledger_(database_),
       cards_(options),
       cohort_(database_, std::string(keys::kCohort), 0),
-      known_frauds_(database_, std::string(keys::kKnownFrauds), 0) {
+      known_frauds_(database_, std::string(keys::kKnownFrauds), 0),
+      merchants_(database_) {
   if (const std::optional<std::string> bytes = database_.get(keys::kProgress)) {
     progress_ = saved_progress_ = codec::decode_progress(*bytes);
   }
@@ -49,7 +54,10 @@ CardKey owner_in(const Database& database, const CardKey& card) {
   return alias ? Reader(*alias).fixed<CardKey>() : card;
 }
 
-CardKey DiskStore::owner(const CardKey& card) { return cards_.has_past(card) ? card : owner_in(database_, card); }
+CardKey DiskStore::owner(const CardKey& card) {  // A card with charges of its own is nobody's replacement.
+  StoredMemory* known = cards_.cached(card);
+  return known != nullptr && known->memory().size() > 0 ? card : owner_in(database_, card);
+}
 
 std::optional<Record> DiskStore::find(std::string_view id) {
   Ledger::Finding finding = ledger_.find(id);
@@ -64,7 +72,8 @@ bool DiskStore::was_erased(std::string_view id) {
 
 void DiskStore::add(const Record& record) {
   ledger_.add(record);
-  if (Briefs* briefs = cards_.briefs(record.charge.card)) briefs->add(record.sequence, Briefs::encode(record.charge));
+  if (StoredMemory* card = cards_.cached(record.charge.card))
+    card->add_brief(record.sequence, Briefs::encode(record.charge));
   tallies_.count(database_, record, 1);
 }
 
@@ -75,38 +84,31 @@ void DiskStore::update(const Record& record) {
   ledger_.update(record);
 }
 
-const Briefs& DiskStore::briefs(const CardKey& owner) {
-  static const Briefs kNoBriefs;
-  const Briefs* cached = cards_.briefs(owner);
-  return cached != nullptr ? *cached : kNoBriefs;
-}
-
-Merchant& DiskStore::merchant(uint64_t tag) {
-  auto found = merchants_.find(tag);
-  if (found == merchants_.end()) {
-    const std::optional<std::string> bytes = database_.get(keys::numbered(keys::kMerchants, tag));
-    found = merchants_.emplace(tag, bytes ? codec::decode_merchant(*bytes) : Merchant()).first;
-  }
-  touched_merchants_.push_back(tag);
-  return found->second;
+bool DiskStore::take_due(int64_t time_ms, Record& record) {
+  std::optional<Record> due = ledger_.take_due(time_ms);
+  if (due) record = std::move(*due);
+  return due.has_value();
 }
 
 void DiskStore::commit() {
+  stage();
+  database_.commit();
+}
+
+void DiskStore::seal() {
+  stage();
+  database_.seal();
+}
+
+void DiskStore::stage() {
   cards_.save(database_);
   cohort_.save(database_);
   known_frauds_.save(database_);
   tallies_.save(database_);
-  for (const uint64_t tag : touched_merchants_) {
-    Merchant& merchant = merchants_.at(tag);
-    if (merchant.changed()) database_.put(keys::numbered(keys::kMerchants, tag), codec::encode_merchant(merchant));
-    merchant.mark_saved();
-  }
-  touched_merchants_.clear();
+  merchants_.save(database_);
   if (progress_ != saved_progress_) database_.put(keys::kProgress, codec::encode_progress(progress_));
   saved_progress_ = progress_;
-  database_.commit();
   cards_.evict();
-  if (merchants_.size() > kMaxCachedMerchants) merchants_.clear();
 }
 
 void DiskStore::expire(int64_t horizon_ms, size_t limit) {
@@ -117,10 +119,8 @@ void DiskStore::expire(int64_t horizon_ms, size_t limit) {
     drop_before(memory(record.charge.card), horizon_ms);
     const uint64_t tag = tag_of(record.charge.merchant_or_name());
     if (tag == 0) return;
-    Merchant& seller = merchant(tag);
-    if (seller.periods().empty() || seller.periods().back().number * Merchant::kPeriodMs >= horizon_ms) return;
-    seller = Merchant();
-    database_.erase(keys::numbered(keys::kMerchants, tag));
+    const std::span<const Merchant::Period> periods = merchant(tag).periods();
+    if (!periods.empty() && periods.back().number * Merchant::kPeriodMs < horizon_ms) merchants_.drop(tag);
   });
 }
 

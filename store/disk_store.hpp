@@ -1,13 +1,13 @@
 #pragma once
 
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "engine/recall/storage.hpp"
 #include "store/disk/card_cache.hpp"
 #include "store/disk/database.hpp"
 #include "store/disk/ledger.hpp"
+#include "store/disk/merchant_book.hpp"
 #include "store/disk/store_folder.hpp"
 #include "store/disk/tallies.hpp"
 #include "store/options.hpp"
@@ -24,18 +24,21 @@ class DiskStore final : public Storage {
 
   CardKey owner(const CardKey& card) override;
   Memory& memory(const CardKey& owner) override { return cards_.get(database_, owner); }
+  void preload(std::span<const CardKey> cards, Workers& workers) override { cards_.preload(database_, cards, workers); }
   std::optional<Record> find(std::string_view id) override;
   bool was_erased(std::string_view id) override;
   void add(const Record& record) override;
   void update(const Record& record) override;
-  std::optional<std::string> take_due(int64_t time_ms) override { return ledger_.take_due(time_ms); }
+  bool take_due(int64_t time_ms, Record& record) override;
 
   Progress& progress() override { return progress_; }
   Memory& cohort() override { return cohort_.memory(); }
   Memory& known_frauds() override { return known_frauds_.memory(); }
-  Merchant& merchant(uint64_t tag) override;
+  Merchant& merchant(uint64_t tag) override { return merchants_.get(database_, tag); }
 
   void commit() override;
+  // The first half of a commit. `database().write_sealed()` is the second, and may overlap further work on the store.
+  void seal();
   bool may_expire(int64_t horizon_ms) const override { return ledger_.may_expire(horizon_ms); }
   void expire(int64_t horizon_ms, size_t limit) override;
 
@@ -44,11 +47,12 @@ class DiskStore final : public Storage {
 
   Database& database() { return database_; }
   Ledger& ledger() { return ledger_; }
-  // Empty unless the card is cached. They are up to date after a commit.
-  const Briefs& briefs(const CardKey& owner);
+  // Null unless the card is in the cache.
+  const StoredMemory* cached(const CardKey& owner) const { return cards_.cached(owner); }
   const CacheFigures& cache_figures() const { return cards_.figures(); }
 
  private:
+  void stage();
   Database database_;
   Ledger ledger_;
   Tallies tallies_;
@@ -57,8 +61,7 @@ class DiskStore final : public Storage {
   StoredMemory known_frauds_;
   Progress progress_;
   Progress saved_progress_;
-  std::unordered_map<uint64_t, Merchant> merchants_;
-  std::vector<uint64_t> touched_merchants_;
+  MerchantBook merchants_;
   std::optional<std::string> unknown_id_;  // The last id that `find` did not know: `was_erased` asks next.
 };
 

@@ -1,9 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
-#include <queue>
-#include <string>
-#include <unordered_map>
+#include <optional>
+#include <string_view>
+#include <vector>
 
 #include "engine/recall/storage.hpp"
 #include "store/options.hpp"
@@ -15,6 +16,9 @@ namespace precedent {
 class VolatileStore final : public Storage {
  public:
   explicit VolatileStore(const StoreOptions& options);
+  ~VolatileStore() override;
+  VolatileStore(const VolatileStore&) = delete;
+  VolatileStore& operator=(const VolatileStore&) = delete;
 
   CardKey owner(const CardKey& card) override { return card; }
   Memory& memory(const CardKey& owner) override;
@@ -22,37 +26,27 @@ class VolatileStore final : public Storage {
   bool was_erased(std::string_view /*id*/) override { return false; }
   void add(const Record& record) override { update(record); }
   void update(const Record& record) override;
-  std::optional<std::string> take_due(int64_t time_ms) override;
+  bool take_due(int64_t time_ms, Record& record) override;
 
   Progress& progress() override { return progress_; }
   Memory& cohort() override { return cohort_; }
   Memory& known_frauds() override { return known_frauds_; }
-  Merchant& merchant(uint64_t tag) override { return merchants_[tag]; }
+  Merchant& merchant(uint64_t tag) override;
 
   void commit() override;
-
   // Cards trim themselves as they are used, and nothing here outlives the run.
   bool may_expire(int64_t /*horizon_ms*/) const override { return false; }
   void expire(int64_t /*horizon_ms*/, size_t /*limit*/) override {}
 
  private:
-  struct Due {
-    int64_t time_ms;
-    uint64_t sequence;
-    std::string id;
-
-    auto operator<=>(const Due&) const = default;
-  };
+  struct Tables;
 
   size_t graph_from_;
-  std::unordered_map<CardKey, Memory, CardKeyHash> cards_;
+  std::unique_ptr<Tables> tables_;
   std::vector<Memory*> touched_;
-  std::unordered_map<std::string, Record> waiting_;
-  std::priority_queue<Due, std::vector<Due>, std::greater<>> due_;
   Progress progress_;
   Memory cohort_;
   Memory known_frauds_;
-  std::unordered_map<uint64_t, Merchant> merchants_;
 };
 
 }  // namespace precedent

@@ -1,10 +1,10 @@
-#include <fmt/compile.h>
 #include <fmt/format.h>
 
 #include <cmath>
 
 #include "api/cli/common.hpp"
 #include "api/fields/names.hpp"
+#include "api/fields/number.hpp"
 #include "api/files/model_file.hpp"
 #include "api/report/replay_summary.hpp"
 #include "engine/base/errors.hpp"
@@ -14,19 +14,12 @@
 namespace precedent {
 namespace {
 
-// Four decimals, from whole numbers, which is several times quicker than formatting a float.
-void append_figure(std::string& out, double figure) {
-  const int64_t steps = std::llround(std::abs(figure) * 10'000);
-  if (figure < 0 && steps > 0) out += '-';
-  fmt::format_to(std::back_inserter(out), FMT_COMPILE("{}.{:04}"), steps / 10'000, steps % 10'000);
-}
-
 void append_row(std::string& out, const Record& record, const std::vector<std::string>& kept, std::string& spare) {
   const Answer& answer = record.answer;
   append_csv_text(out, record.charge.id);
-  append_figure(out += ',', answer.score);
+  append_ten_thousandths(out += ',', ten_thousandths(answer.score));
   out.append(",").append(name_of(answer.decision)).append(",");
-  if (answer.baseline != Baseline::kNone) append_figure(out, answer.similarity);
+  if (answer.baseline != Baseline::kNone) append_ten_thousandths(out, ten_thousandths(answer.similarity));
   out.append(",").append(name_of(answer.baseline)).append(",");
   spare.clear();
   for (const std::string& reason : answer.reasons) spare.append(spare.empty() ? "" : "; ").append(reason);

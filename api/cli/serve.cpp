@@ -24,7 +24,8 @@ void run_serve(const Arguments& arguments) {
   }
   Server server(arguments.listen, config.server);
   {
-    Service service(config, {arguments.store, arguments.config, arguments.model, arguments.shadow}, server);
+    Service service(config, {arguments.store, arguments.config, arguments.model, arguments.shadow}, server,
+                    {.upkeep_yields = true});
     log_event(Level::kInfo, "listening", {{"url", server.url()}, {"model", service.rulebook().model->id}});
     server.run([&](Request request, Reply reply) { route(service, std::move(request), std::move(reply)); },
                [&] { service.reload("SIGHUP", [](const Response& /*logged*/) {}); });

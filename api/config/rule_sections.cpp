@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include <fmt/format.h>
 #include "api/config/parts.hpp"
 #include "api/fields/names.hpp"
 #include "api/fields/values.hpp"
@@ -16,16 +17,16 @@ std::vector<uint64_t> read_tags(Section& section, std::string_view key, const Co
   std::vector<std::string> values;
   section.read(key, values);
   if (section.has(key) && values.empty()) section.fail(key, "must list at least one value");
-  const auto* field = std::ranges::find(kTextFields, column.name(), [](const auto& named) { return named.first; });
+  const std::optional<size_t> field = text_field_named(column.name());
   std::vector<uint64_t> tags;
   for (const std::string& value : values) {
     Charge charge;
     try {
-      if (field != kTextFields.end()) set_text_field(charge, static_cast<size_t>(field - kTextFields.begin()), value);
+      if (field) set_text_field(charge, *field, value);
     } catch (const FieldError& error) {
       section.fail(key, error.cause());
     }
-    tags.push_back(tag_of(field != kTextFields.end() ? charge.*field->second : value));
+    tags.push_back(tag_of(field ? charge.*kTextFields[*field].second : value));
   }
   return tags;
 }

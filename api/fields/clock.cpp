@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cmath>
 
+#include <fmt/format.h>
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 
@@ -56,17 +57,32 @@ std::optional<int64_t> days_of(int year, int month, int day) {
   return when.ok() ? std::optional<int64_t>(date::sys_days(when).time_since_epoch().count()) : std::nullopt;
 }
 
-std::string to_iso(Moment moment) {
+void append_iso(std::string& out, Moment moment) {
+  const auto pair = [&](std::string_view before, int64_t number) {
+    for (const char letter : before) out += letter;
+    out += static_cast<char>('0' + number / 10 % 10);
+    out += static_cast<char>('0' + number % 10);
+  };
   const date::year_month_day day{date::sys_days(date::days(floor_div(moment.local_ms(), kDayMs)))};
-  std::string text = fmt::format("{:04}-{:02}-{:02}", static_cast<int>(day.year()), static_cast<unsigned>(day.month()),
-                                 static_cast<unsigned>(day.day()));
-  if (!moment.has_hour) return text;
+  pair("", static_cast<int>(day.year()) / 100);
+  pair("", static_cast<int>(day.year()));
+  pair("-", static_cast<unsigned>(day.month()));
+  pair("-", static_cast<unsigned>(day.day()));
+  if (!moment.has_hour) return;
   const int64_t in_day = floor_mod(moment.local_ms(), kDayMs);
-  text += fmt::format("T{:02}:{:02}:{:02}", in_day / kHourMs, in_day / kMinuteMs % 60, in_day / kSecondMs % 60);
-  if (in_day % kSecondMs != 0) text += fmt::format(".{:03}", in_day % kSecondMs);
-  const int offset = std::abs(moment.offset_minutes);
-  if (offset == 0) return text + "Z";
-  return text + fmt::format("{}{:02}:{:02}", moment.offset_minutes < 0 ? '-' : '+', offset / 60, offset % 60);
+  pair("T", in_day / kHourMs);
+  pair(":", in_day / kMinuteMs % 60);
+  pair(":", in_day / kSecondMs % 60);
+  if (in_day % kSecondMs != 0) out += fmt::format(".{:03}", in_day % kSecondMs);
+  if (moment.offset_minutes == 0) return out.push_back('Z');
+  pair(moment.offset_minutes < 0 ? "-" : "+", std::abs(moment.offset_minutes) / 60);
+  pair(":", std::abs(moment.offset_minutes) % 60);
+}
+
+std::string to_iso(Moment moment) {
+  std::string text;
+  append_iso(text, moment);
+  return text;
 }
 
 std::optional<int64_t> read_duration_ms(std::string_view text) {

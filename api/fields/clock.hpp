@@ -38,6 +38,7 @@ class Zone {
 std::optional<int64_t> days_of(int year, int month, int day);
 
 // ISO 8601, with the moment's own offset. A bare date stays bare.
+void append_iso(std::string& out, Moment moment);
 std::string to_iso(Moment moment);
 inline std::string to_iso(int64_t unix_ms) { return to_iso(Moment{unix_ms}); }
 inline std::string to_iso_date(int64_t unix_ms) { return to_iso(Moment{unix_ms, 0, false}); }

@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
+#include <fmt/format.h>
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 
@@ -50,7 +51,10 @@ Json parse_json(std::string_view text, size_t max_keys) {
   }
 }
 
+std::string to_text(const Json& json) { return json.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
 std::string json_text(const Json& value, const std::string& field) {
+  if (value.is_number_unsigned()) return std::to_string(value.get<uint64_t>());
   if (value.is_string()) return value.get<std::string>();
   if (value.is_null()) return "";
   if (value.is_object()) throw FieldError(field, "must be text, a number, true or false");

@@ -14,6 +14,9 @@ inline constexpr size_t kMaxJsonKeys = 1024;  // In one object.
 // Throws InputError with the place and the cause, and never with the text, which may hold a card.
 Json parse_json(std::string_view text, size_t max_keys = kMaxJsonKeys);
 
+// On one line. Bytes that are not UTF-8 are replaced.
+std::string to_text(const Json& json);
+
 // A string, number or boolean as text, a list of those joined by "|", and null as nothing. Throws FieldError for
 // others.
 std::string json_text(const Json& value, const std::string& field);

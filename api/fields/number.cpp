@@ -1,10 +1,12 @@
 #include "api/fields/number.hpp"
 
+#include <fmt/compile.h>
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
 
+#include <fmt/format.h>
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 
@@ -144,6 +146,19 @@ Amount to_amount(std::string_view plain, const std::string& field, int minor_dig
   std::from_chars(plain.data(), plain.data() + std::min(point, plain.size()), whole);
   const double fraction = point == std::string_view::npos ? 0 : plain_number(plain.substr(point)).value_or(0);
   return {whole * std::llround(scale) + std::llround(std::copysign(fraction, ticks) * scale)};
+}
+
+int64_t ten_thousandths(double figure) { return std::llround(figure * 10'000); }
+
+void append_ten_thousandths(std::string& out, int64_t count) {
+  std::array<char, 24> text;
+  const int64_t size = std::abs(count);
+  if (count < 0) out += '-';
+  // The fraction is written behind a 1, which keeps its leading zeros and then gives way to the point.
+  char* point = fmt::format_to(text.data(), FMT_COMPILE("{}"), size / 10'000);
+  char* end = fmt::format_to(point, FMT_COMPILE("{}"), 10'000 + size % 10'000);
+  *point = '.';
+  out.append(text.data(), static_cast<size_t>(end - text.data()));
 }
 
 }  // namespace precedent

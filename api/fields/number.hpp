@@ -30,4 +30,9 @@ MarkEvidence mark_evidence(std::string_view text);
 // Exact, from a plain number in units of 10^-minor_digits. Throws FieldError.
 Amount to_amount(std::string_view plain, const std::string& field, int minor_digits = 0);
 
+// Scores, similarities and amounts are all whole ten-thousandths, which are written several times quicker than floats.
+int64_t ten_thousandths(double figure);
+// With all four decimals.
+void append_ten_thousandths(std::string& out, int64_t count);
+
 }  // namespace precedent

@@ -132,7 +132,7 @@ std::optional<FollowUp::Kind> read_outcome(std::string_view text) {
 
 bool is_charge_field(std::string_view name) {
   return name == "id" || name == "card" || name == "time" || name == "amount" || name == "lat" || name == "lon" ||
-         name == "online" || std::ranges::any_of(kTextFields, [&](const auto& field) { return field.first == name; });
+         name == "online" || text_field_named(name).has_value();
 }
 
 }  // namespace precedent

@@ -36,16 +36,14 @@ Json to_json(const std::optional<T>& value) {
 
 // A leaf is [value]. A split is [value, signal, split, left child, whether a missing value goes left].
 Json to_json(const Fusion& fusion) {
+  const Trees::Shape& trees = fusion.trees.shape();
   Json nodes = Json::array();
-  for (const Trees::Node& node : fusion.trees.nodes) {
+  for (const Trees::Node& node : trees.nodes) {
     nodes.push_back(node.left == 0 ? Json::array({shortest(node.value)})
                                    : Json::array({shortest(node.value), info(node.signal).name, shortest(node.split),
                                                   node.left, node.missing_goes_left}));
   }
-  return {{"scale", to_json(fusion.scale)},
-          {"bias", shortest(fusion.trees.bias)},
-          {"roots", fusion.trees.roots},
-          {"nodes", nodes}};
+  return {{"scale", to_json(fusion.scale)}, {"bias", shortest(trees.bias)}, {"roots", trees.roots}, {"nodes", nodes}};
 }
 
 void require(bool sound, std::string_view part) {
@@ -80,11 +78,11 @@ Signal signal_from(const Json& json) {
 }
 
 Fusion fusion_from(const Json& json) {
-  Fusion fusion{{}, curve_from(json.at("scale"))};
-  fusion.trees.bias = static_cast<float>(bounded(json.at("bias"), -1e3, 1e3, "tree"));
-  fusion.trees.roots = list_from<uint32_t>(json.at("roots"), 0, 1e9, "tree");
+  Trees::Shape trees;
+  trees.bias = static_cast<float>(bounded(json.at("bias"), -1e3, 1e3, "tree"));
+  trees.roots = list_from<uint32_t>(json.at("roots"), 0, 1e9, "tree");
   for (const Json& written : json.at("nodes")) {
-    Trees::Node& node = fusion.trees.nodes.emplace_back();
+    Trees::Node& node = trees.nodes.emplace_back();
     node.value = static_cast<float>(bounded(written.at(0), -1e6, 1e6, "tree"));
     if (written.size() == 1) continue;
     node.signal = signal_from(written.at(1));
@@ -92,8 +90,8 @@ Fusion fusion_from(const Json& json) {
     node.left = static_cast<uint32_t>(bounded(written.at(3), 1, 1e9, "tree"));
     node.missing_goes_left = written.at(4);
   }
-  require(fusion.trees.is_valid(), "tree");
-  return fusion;
+  require(trees.is_valid(), "tree");
+  return {Trees(std::move(trees)), curve_from(json.at("scale"))};
 }
 
 Population population_from(const Json& json) {

@@ -3,8 +3,9 @@
 #include "api/files/export.hpp"
 
 #include <algorithm>
-#include <unordered_map>
+#include <boost/unordered/unordered_flat_map.hpp>
 
+#include "engine/base/hash.hpp"
 #include "engine/encode/encoder.hpp"
 #include "store/format/record_codec.hpp"
 
@@ -14,18 +15,18 @@ namespace {
 // A keyed hash costs more than reading the rest of a row, and cards repeat.
 class CardHasher {
  public:
-  explicit CardHasher(const std::string& key) : key_(key) {}
+  explicit CardHasher(const std::string& key) : keyed_(key) {}
 
   CardKey operator()(const std::string& card) {
     constexpr size_t kMaxCached = 1 << 18;
     if (const auto found = cached_.find(card); found != cached_.end()) return found->second;
     if (cached_.size() == kMaxCached) cached_.clear();
-    return cached_[card] = CardKey::of(card, key_);
+    return cached_[card] = CardKey::of(card, keyed_);
   }
 
  private:
-  const std::string& key_;
-  std::unordered_map<std::string, CardKey> cached_;
+  Hmac keyed_;
+  boost::unordered_flat_map<std::string, CardKey> cached_;
 };
 
 }  // namespace

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/ssl.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
@@ -13,12 +15,16 @@
 #include <unordered_set>
 #include <utility>
 
+#include "api/http/request_parser.hpp"
 #include "api/http/server.hpp"
 #include "engine/base/text.hpp"
 
 namespace precedent {
 
 class Connection;
+
+// Named in full, because asio's default executor is erased, at a cost to every operation.
+using Socket = boost::asio::basic_stream_socket<boost::asio::ip::tcp, boost::asio::io_context::executor_type>;
 
 // What the connections of one server share.
 struct Hub {
@@ -68,7 +74,7 @@ class StreamConnection final : public Connection, public std::enable_shared_from
         overloaded_(hub.connections.size() > hub.options.max_connections) {}
 
   void start() {
-    if constexpr (std::is_same_v<Stream, boost::asio::ip::tcp::socket>) {
+    if constexpr (std::is_same_v<Stream, Socket>) {
       await_request();
     } else {
       allow(hub().options.request_ms, true);
@@ -127,22 +133,16 @@ class StreamConnection final : public Connection, public std::enable_shared_from
     }
     if (error && error != http::error::need_more) return refuse({400, "this is not valid HTTP: " + error.message()});
     if (parser_->is_done()) return dispatch();
-    if (!parser_->is_header_done() || std::exchange(continued_, true) || parser_->get()[http::field::expect].empty())
+    if (!parser_->is_header_done() || std::exchange(continued_, true) || parser_->request().header("expect").empty())
       return read();
     constexpr std::string_view kContinue = "HTTP/1.1 100 Continue\r\n\r\n";
     boost::asio::async_write(stream_, boost::asio::buffer(kContinue), then(&StreamConnection::read));
   }
 
   void dispatch() {
-    auto& message = parser_->get();
-    Request request{std::string(message.method_string()),
-                    std::string(message.target()),
-                    {},
-                    std::move(message.body()),
-                    overloaded_};
-    for (const auto& field : message)
-      request.headers.emplace_back(folded(std::string_view(field.name_string())), field.value());
-    closing_ = !message.keep_alive() || overloaded_;
+    Request& request = parser_->request();
+    request.overloaded = overloaded_;
+    closing_ = !parser_->keep_alive() || overloaded_;
     allow(kDayMs);
     hub().handler(std::move(request),
                   [self = this->shared_from_this()](Response response) { self->write(std::move(response)); });
@@ -154,20 +154,14 @@ class StreamConnection final : public Connection, public std::enable_shared_from
   }
 
   void write(Response response) {
-    namespace http = boost::beast::http;
     closing_ = closing_ || hub().draining;
-    response_ = {static_cast<http::status>(response.status), 11, std::move(response.body)};
-    response_.set(http::field::content_type, response.content_type);
-    response_.set(http::field::cache_control, "no-store");
-    response_.set("X-Content-Type-Options", "nosniff");
-    for (const auto& [name, value] : response.headers) response_.set(name, value);
-    response_.keep_alive(!closing_);
-    if (!closing_ && parser_->get().version() < 11) response_.set(http::field::connection, "keep-alive");
-    response_.prepare_payload();
-    if (parser_->get().method() == http::verb::head) response_.body().clear();
+    const std::string_view staying = parser_->is_http_10() ? "keep-alive" : "";
+    head_.clear();
+    response.append_head(head_, closing_ ? "close" : staying);
+    body_ = parser_->is_head() ? std::string() : std::move(response.body);
     allow(hub().options.request_ms);
-    http::async_write(stream_, response_,
-                      then(closing_ ? &StreamConnection::linger : &StreamConnection::await_request));
+    boost::asio::async_write(stream_, std::array{boost::asio::buffer(head_), boost::asio::buffer(body_)},
+                             then(closing_ ? &StreamConnection::linger : &StreamConnection::await_request));
   }
 
   // Closing with bytes unread would reset the connection, and the client could lose the response.
@@ -183,8 +177,9 @@ class StreamConnection final : public Connection, public std::enable_shared_from
   bool continued_ = false;
   bool closing_ = false;
   boost::beast::flat_buffer buffer_;
-  std::optional<boost::beast::http::request_parser<boost::beast::http::string_body>> parser_;
-  boost::beast::http::response<boost::beast::http::string_body> response_;
+  std::optional<RequestParser> parser_;
+  std::string head_;
+  std::string body_;
 };
 
 }  // namespace precedent

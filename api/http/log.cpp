@@ -13,7 +13,7 @@ void log_event(Level level, std::string_view event, const Json& fields) {
   constexpr std::array<std::string_view, 3> kLevels{"info", "warning", "error"};
   Json line{{"time", to_iso(now_ms())}, {"level", kLevels.at(static_cast<size_t>(level))}, {"event", event}};
   line.update(fields);
-  const std::string text = line.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n";
+  const std::string text = to_text(line) + "\n";
   static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr));
 }
 

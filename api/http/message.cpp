@@ -14,6 +14,7 @@ namespace precedent {
 namespace {
 
 std::string unescaped(std::string_view text, bool in_query) {
+  if (text.find_first_of("%+") == std::string_view::npos) return std::string(text);
   std::string plain;
   for (size_t i = 0; i < text.size(); ++i) {
     auto byte = static_cast<uint8_t>(in_query && text[i] == '+' ? ' ' : text[i]);
@@ -36,9 +37,17 @@ std::string_view Request::header(std::string_view name) const {
   return found == headers.end() ? std::string_view() : found->second;
 }
 
-Response json_response(const Json& body, int status) {
-  return {status, body.dump(-1, ' ', false, Json::error_handler_t::replace)};
+void Response::append_head(std::string& out, std::string_view connection) const {
+  const auto reason = boost::beast::http::obsolete_reason(static_cast<boost::beast::http::status>(status));
+  out.append("HTTP/1.1 ").append(std::to_string(status)).append(" ").append(reason);
+  out.append("\r\nContent-Type: ").append(content_type);
+  out.append("\r\nCache-Control: no-store\r\nX-Content-Type-Options: nosniff");
+  for (const auto& [name, value] : headers) out.append("\r\n").append(name).append(": ").append(value);
+  if (!connection.empty()) out.append("\r\nConnection: ").append(connection);
+  out.append("\r\nContent-Length: ").append(std::to_string(body.size())).append("\r\n\r\n");
 }
+
+Response json_response(const Json& body, int status) { return {status, to_text(body)}; }
 
 Problem Problem::from_current_exception() {
   try {
@@ -77,10 +86,12 @@ Response Problem::response() const {
 Target Target::parse(std::string_view target) {
   if (!target.starts_with('/')) throw Problem(400, "the URL's path must start with /");
   const size_t question = std::min(target.find('?'), target.size());
+  const std::vector<std::string_view> segments = split(target.substr(1, question - 1), "/");
   Target parsed;
-  for (const std::string_view segment : split(target.substr(1, question - 1), "/"))
-    parsed.path.push_back(unescaped(segment, false));
-  for (const std::string_view pair : split(target.substr(std::min(question + 1, target.size())), "&")) {
+  parsed.path.reserve(segments.size());
+  for (const std::string_view segment : segments) parsed.path.push_back(unescaped(segment, false));
+  if (question == target.size()) return parsed;
+  for (const std::string_view pair : split(target.substr(question + 1), "&")) {
     if (pair.empty()) continue;
     const size_t equals = std::min(pair.find('='), pair.size());
     const std::string value = unescaped(pair.substr(std::min(equals + 1, pair.size())), true);

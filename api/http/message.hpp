@@ -27,7 +27,10 @@ struct Response {
   int status = 200;
   std::string body{};
   std::string content_type = "application/json";
-  std::vector<std::pair<std::string, std::string>> headers{};
+  std::vector<std::pair<std::string, std::string>> headers{};  // Written as they are, so no line breaks.
+
+  // All that goes before the body. `connection` is that header's value, or empty for none.
+  void append_head(std::string& out, std::string_view connection) const;
 };
 
 // Sends the response. It is called once, on the server's thread.

@@ -111,7 +111,7 @@ class Server::State {
   }
 
   void accept() {
-    acceptor_.async_accept([this](ErrorCode error, Tcp::socket socket) {
+    acceptor_.async_accept(context_, [this](ErrorCode error, Socket socket) {
       if (hub_.draining) return;
       if (error) return after(kSweepMs, [this] { accept(); });  // Most likely out of descriptors.
       // Some past the limit are let in to be told so. The rest are closed unread.
@@ -119,9 +119,9 @@ class Server::State {
       if (hub_.connections.size() < hub_.options.max_connections + kLetInToRefuse) {
         socket.set_option(Tcp::no_delay(true), error);
         if (tls_) {
-          std::make_shared<StreamConnection<asio::ssl::stream<Tcp::socket>>>(hub_, std::move(socket), *tls_)->start();
+          std::make_shared<StreamConnection<asio::ssl::stream<Socket>>>(hub_, std::move(socket), *tls_)->start();
         } else {
-          std::make_shared<StreamConnection<Tcp::socket>>(hub_, std::move(socket))->start();
+          std::make_shared<StreamConnection<Socket>>(hub_, std::move(socket))->start();
         }
       }
       accept();

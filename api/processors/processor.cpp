@@ -54,8 +54,7 @@ int iso_minor_digits(std::string_view currency) {
 }
 
 void set_field(Charge& charge, std::string_view name, std::string_view text) {
-  const auto* field = std::ranges::find(kTextFields, name, [](const auto& named) { return named.first; });
-  set_text_field(charge, static_cast<size_t>(field - kTextFields.begin()), text);
+  set_text_field(charge, text_field_named(name).value_or(kTextFields.size()), text);
 }
 
 }  // namespace precedent

@@ -6,35 +6,13 @@
 
 #include <nlohmann/json.hpp>
 #include "api/fields/clock.hpp"
+#include "api/routes/answer_text.hpp"
 
 namespace precedent {
 namespace {
 
 std::string_view label_name(const Record& record) {
   return FollowUp::kNames.at(static_cast<size_t>(record.standing().label));
-}
-
-// An object with room for its members, which would otherwise be copied, deeply, each time that it grew.
-Json roomy_object(size_t members) {
-  Json json = Json::object();
-  json.get_ref<Json::object_t&>().reserve(members);
-  return json;
-}
-
-Json brief_citation(const Citation& citation, const std::optional<Brief>& brief) {
-  if (!brief) return {{"erased", true}};
-  Json json = roomy_object(4);
-  json["id"] = brief->id;
-  json["similarity"] = shortest(citation.similarity);
-  json["time"] = to_iso(citation.time_ms);
-  json["amount"] = brief->amount.major();
-  return json;
-}
-
-Json list(const std::vector<Citation>& citations, const std::vector<std::optional<Brief>>& briefs) {
-  Json json = Json::array();
-  for (size_t i = 0; i < citations.size(); ++i) json.push_back(brief_citation(citations[i], briefs[i]));
-  return json;
 }
 
 Json follow_up_json(const FollowUp& follow_up) {
@@ -46,22 +24,6 @@ Json follow_up_json(const FollowUp& follow_up) {
 }
 
 }  // namespace
-
-Json answer_json(const Record& record, const Cited& cited) {
-  const Answer& answer = record.answer;
-  Json json = roomy_object(10);
-  json["id"] = record.charge.id;
-  json["score"] = answer.score;
-  json["decision"] = name_of(answer.decision);
-  json["similarity"] = answer.baseline == Baseline::kNone ? Json() : Json(shortest(answer.similarity));
-  json["baseline"] = name_of(answer.baseline);
-  json["reasons"] = answer.reasons;
-  json["precedents"] = list(answer.precedents, cited.precedents);
-  json["similar_frauds"] = list(answer.similar_frauds, cited.similar_frauds);
-  json["model"] = answer.model;
-  if (!answer.rule.empty()) json["rule"] = answer.rule;
-  return json;
-}
 
 Json charge_json(const Charge& charge) {
   Json json{{"id", charge.id}, {"time", to_iso(charge.time)}, {"amount", charge.amount.major()}};
@@ -86,14 +48,18 @@ Json summary_json(const Record& record) {
 }
 
 Json citation_json(const Citation& citation, const std::optional<Record>& record) {
-  if (!record) return brief_citation(citation, std::nullopt);
-  Json json = brief_citation(citation, Brief{record->charge.id, record->charge.amount});
-  json.update(summary_json(*record));
+  std::string brief;
+  append_citation(brief, citation,
+                  record ? std::optional(Brief{record->charge.id, record->charge.amount}) : std::nullopt);
+  Json json = Json::parse(brief);
+  if (record) json.update(summary_json(*record));
   return json;
 }
 
 Json record_json(const Record& record, const Cited& cited) {
-  Json json = answer_json(record, cited);
+  std::string answer;
+  append_answer(answer, record, cited);
+  Json json = Json::parse(answer);
   json["charge"] = charge_json(record.charge);
   json["received"] = to_iso(record.arrived_ms);
   json["label"] = label_name(record);

@@ -10,8 +10,7 @@ namespace precedent {
 // How charges and answers are written in responses. None has the card.
 
 Json charge_json(const Charge& charge);
-// The answer to a request to score.
-Json answer_json(const Record& record, const Cited& cited);
+
 // A charge in a list: its fields, score, decision, reasons and label.
 Json summary_json(const Record& record);
 // A cited charge in that form, or the fact that it is gone.

@@ -19,6 +19,7 @@ namespace {
 constexpr size_t kMaxNoteBytes = 2000;
 
 std::optional<double> read_degrees(const Fields& fields, const std::string& name) {
+  if (const Json* value = fields.find(name); value != nullptr && value->is_number()) return value->get<double>();
   const std::string text = fields.text(name);
   if (text.empty()) return std::nullopt;
   if (const std::optional<double> degrees = plain_number(text)) return degrees;
@@ -46,18 +47,20 @@ void read_attributes(const Json& attributes, Charge& charge) {
 
 Fields::Fields(const Json& object, std::span<const std::string_view> known) : object_(object) {
   if (!object.is_object()) throw InputError("a JSON object is needed here");
-  for (const auto& item : object.items()) {
-    if (std::ranges::find(known, item.key()) != known.end()) continue;
+  for (const auto& [key, value] : object.get_ref<const Json::object_t&>()) {
+    if (std::ranges::find(known, key) != known.end()) continue;
     // The key is named only if it could not be a card.
-    const bool is_word = std::ranges::none_of(item.key(), [](char c) { return c >= '0' && c <= '9'; });
-    throw FieldError(is_word ? item.key() : "a key",
+    const bool is_word = std::ranges::none_of(key, [](char c) { return c >= '0' && c <= '9'; });
+    throw FieldError(is_word ? key : "a key",
                      fmt::format("is not a field here. There are: {}", fmt::join(known, ", ")));
   }
 }
 
 const Json* Fields::find(std::string_view name) const {
-  const auto found = object_.find(name);
-  return found == object_.end() || found->is_null() ? nullptr : &*found;
+  for (const auto& [key, value] : object_.get_ref<const Json::object_t&>()) {
+    if (key == name) return value.is_null() ? nullptr : &value;
+  }
+  return nullptr;
 }
 
 const Json& Fields::required(const std::string& name) const {
@@ -81,8 +84,8 @@ std::string Fields::text(const std::string& name) const {
 }
 
 Amount Fields::amount(const std::string& name) const {
-  required(name);
-  return to_amount(text(name), name);
+  const Json& value = required(name);
+  return to_amount(value.is_number_float() ? fmt::format("{}", value.get<double>()) : text(name), name);
 }
 
 std::pair<Charge, std::string> read_charge(const Json& object, Zone zone) {

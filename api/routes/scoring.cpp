@@ -5,8 +5,8 @@
 
 #include <nlohmann/json.hpp>
 #include "api/http/log.hpp"
+#include "api/routes/answer_text.hpp"
 #include "api/routes/call.hpp"
-#include "api/routes/forms.hpp"
 #include "api/routes/requests.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
@@ -20,7 +20,7 @@ Event::Kind kind_asked(const Call& call) {
   return *dry_run ? Event::Kind::kDryRun : Event::Kind::kCharge;
 }
 
-void add_charge(Work& work, const Json& object, Event::Kind kind, const Service& service) {
+void add_charge(Work& work, const Json& object, Event::Kind kind, Service& service) {
   auto [charge, card] = read_charge(object, service.config().input.time.zone);
   service.check(charge);
   charge.card = service.key_of(card);
@@ -66,8 +66,12 @@ void post_score(Call& call) {
   add_charge(work, call.body(), kind_asked(call), call.service);
   call.submit(std::move(work), [](const Work& done) {
     const Event& event = done.events.front();
-    return event.status == Event::Status::kConflict ? conflict().response()
-                                                    : json_response(answer_json(event.record, done.cited.front()));
+    if (event.status == Event::Status::kConflict) return conflict().response();
+    constexpr size_t kUsualBytes = 1000;
+    Response response;
+    response.body.reserve(kUsualBytes);
+    append_answer(response.body, event.record, done.cited.front());
+    return response;
   });
 }
 
@@ -90,14 +94,17 @@ void post_batch(Call& call) {
     }
   }
   call.submit(std::move(work), [](const Work& done) {
-    Json answers = Json::array();
+    std::string text = R"({"answers":[)";
     for (size_t i = 0; i < done.events.size(); ++i) {
       const Event& event = done.events[i];
-      answers.push_back(event.status == Event::Status::kConflict
-                            ? Json{{"id", event.record.charge.id}, {"problem", conflict().json()}}
-                            : answer_json(event.record, done.cited[i]));
+      if (i > 0) text += ',';
+      if (event.status == Event::Status::kConflict) {
+        text += to_text({{"id", event.record.charge.id}, {"problem", conflict().json()}});
+      } else {
+        append_answer(text, event.record, done.cited[i]);
+      }
     }
-    return json_response({{"answers", answers}});
+    return Response{200, text + "]}"};
   });
 }
 

@@ -12,8 +12,9 @@ struct Cited {
   std::vector<std::optional<Brief>> precedents;
   std::vector<std::optional<Brief>> similar_frauds;
 
-  // `at_hand` may hold some of the precedents, and saves reading them.
-  static Cited by(const Record& record, const Ledger& ledger, const Briefs& at_hand = {});
+  static Cited by(const Record& record, const Ledger& ledger);
+  // The same, without reading the precedents that a cached card still remembers.
+  static Cited by(const Record& record, DiskStore& store);
 };
 
 }  // namespace precedent

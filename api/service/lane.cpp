@@ -1,9 +1,18 @@
 #include "api/service/lane.hpp"
 
+#include <pthread.h>
+
 namespace precedent {
 
-Lane::Lane(size_t threads, size_t max_waiting) : max_waiting_(max_waiting) {
-  for (size_t i = 0; i < threads; ++i) threads_.emplace_back([this] { work(); });
+void name_thread(const char* name) { ::pthread_setname_np(::pthread_self(), name); }
+
+Lane::Lane(const char* name, size_t threads, size_t max_waiting) : max_waiting_(max_waiting) {
+  for (size_t i = 0; i < threads; ++i) {
+    threads_.emplace_back([this, name] {
+      name_thread(name);
+      work();
+    });
+  }
 }
 
 Lane::~Lane() {

@@ -9,10 +9,13 @@
 
 namespace precedent {
 
+// Gives the calling thread a name of up to 15 letters, for `top` and `perf`.
+void name_thread(const char* name);
+
 // Threads for slow jobs that must hold up neither the network nor the engine. Jobs must not throw.
 class Lane {
  public:
-  Lane(size_t threads, size_t max_waiting);
+  Lane(const char* name, size_t threads, size_t max_waiting);
   // Finishes the jobs that have started, and drops the rest.
   ~Lane();
   Lane(const Lane&) = delete;

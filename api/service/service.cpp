@@ -53,7 +53,7 @@ Service::Service(Config config, Paths paths, Loop& loop, const DatabaseOptions& 
       encoder_(config_.settings.encoder),
       embedding_(config_.settings.encoder, config_.embedder),
       writer_(folder_, {config_.settings, rulebook_, config_.store, database, config_.server.max_queue}, loop),
-      embedding_lane_(embedding_.is_needed() ? kEmbeddingThreads : 0, kMaxEmbeddingsWaiting) {
+      embedding_lane_("embedding", embedding_.is_needed() ? kEmbeddingThreads : 0, kMaxEmbeddingsWaiting) {
   loop_.post([this] { purge_later(); });
 }
 

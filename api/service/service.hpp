@@ -35,7 +35,7 @@ class Service {
   Metrics& metrics() { return metrics_; }
   Loop& loop() const { return loop_; }
 
-  CardKey key_of(std::string_view card) const { return CardKey::of(card, hashing_key_); }
+  CardKey key_of(std::string_view card) { return CardKey::of(card, keyed_); }
   // Throws FieldError for a charge that the engine must not be given.
   void check(const Charge& charge) const;
 
@@ -58,15 +58,16 @@ class Service {
   Rulebook rulebook_;
   Secrets secrets_;
   std::string hashing_key_;
+  Hmac keyed_{hashing_key_};
   StoreFolder folder_;
   Keyring keyring_;
   Encoder encoder_;
   Metrics metrics_;
   EmbeddingStage embedding_;
   StoreWriter writer_;
-  Lane reading_{2, 64};
-  Lane reloading_{1, 4};
-  Lane purging_{1, 1};
+  Lane reading_{"reading", 2, 64};
+  Lane reloading_{"reloading", 1, 4};
+  Lane purging_{"purging", 1, 1};
   Lane embedding_lane_;
 };
 

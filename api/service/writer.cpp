@@ -27,14 +27,15 @@ StoreWriter::~StoreWriter() {
 }
 
 bool StoreWriter::offer(Work& work) {
-  {
-    const std::lock_guard lock(mutex_);
-    // An empty queue takes any work, so that the largest batch is never refused for ever.
-    if (!figures_.ready || (figures_.queued > 0 && figures_.queued + work.weight() > setup_.max_queue)) return false;
-    figures_.queued += work.weight();
-    queue_.push_back(std::move(work));
-  }
-  wake_.notify_one();
+  const std::lock_guard lock(mutex_);
+  // An empty queue takes any work, so that the largest batch is never refused for ever.
+  if (!figures_.ready || (figures_.queued > 0 && figures_.queued + work.weight() > setup_.max_queue)) return false;
+  figures_.queued += work.weight();
+  // The engine is woken once the loop has read a few requests, or all that are ready, and not for each.
+  constexpr size_t kWorthWaking = 8;
+  if (queue_.empty()) loop_.post([this] { wake_.notify_one(); });
+  queue_.push_back(std::move(work));
+  if (queue_.size() == kWorthWaking) wake_.notify_one();
   return true;
 }
 
@@ -61,85 +62,124 @@ void StoreWriter::open() {
   figures_.charges = store_->progress().next_sequence;
 }
 
-void StoreWriter::close(const std::string& cause) {
-  log_event(Level::kError, "store_failed", {{"cause", cause}});
-  {
-    const std::lock_guard lock(mutex_);
-    figures_.ready = false;
-    ++figures_.failures;
+void StoreWriter::reopen() {
+  try {
+    open();
+    log_event(Level::kInfo, "store_recovered", Json::object());
+  } catch (const std::exception& error) {
+    if (std::exchange(last_refusal_, error.what()) != error.what())
+      log_event(Level::kWarning, "store_still_down", {{"cause", error.what()}});
   }
-  engine_.reset();
-  store_.reset();
+}
+
+void StoreWriter::report_failure(const std::string& cause) {
+  std::unique_lock lock(mutex_);
+  if (!std::exchange(figures_.ready, false)) return;
+  ++figures_.failures;
+  lock.unlock();
+  log_event(Level::kError, "store_failed", {{"cause", cause}});
 }
 
 void StoreWriter::run() {
   constexpr auto kRetry = std::chrono::milliseconds(250);
-  std::string last_refusal;
+  name_thread("engine");
   while (true) {
-    auto batch = std::make_shared<std::vector<Work>>();
-    {
-      std::unique_lock lock(mutex_);
-      const auto wanted = [&] { return stopping_ || !queue_.empty(); };
-      store_ ? wake_.wait(lock, wanted) : static_cast<void>(wake_.wait_for(lock, kRetry, wanted));
-      if (stopping_ && queue_.empty()) return;
-      batch->swap(queue_);
-      figures_.queued = 0;
-    }
-    try {
-      if (store_) {
-        commit(*batch);
-      } else if (batch->empty()) {
-        open();
-        log_event(Level::kInfo, "store_recovered", Json::object());
-      }
-    } catch (const std::exception& error) {
-      if (store_) {
-        close(error.what());
-      } else if (std::exchange(last_refusal, error.what()) != error.what()) {
-        log_event(Level::kWarning, "store_still_down", {{"cause", error.what()}});
-      }
-    }
-    if (batch->empty()) continue;
-    loop_.post([batch = std::move(batch)] {
-      for (Work& work : *batch) {
-        if (work.done) work.done(work);
-      }
+    std::unique_lock lock(mutex_);
+    wake_.wait(lock, [&] {
+      if (!figures_.ready) return !committing_;
+      return !queue_.empty() || (!committing_ && (stopping_ || !judged_.empty()));
     });
+    const size_t done = judged_.size();
+    std::ranges::move(queue_, std::back_inserter(judged_));
+    queue_.clear();
+    if (figures_.ready) {
+      if (judged_.empty()) return;
+      lock.unlock();
+      try {
+        judge(std::span(judged_).subspan(done));
+        start_commit();
+      } catch (const std::exception& error) {
+        report_failure(error.what());
+      }
+      continue;
+    }
+    figures_.queued = 0;
+    lock.unlock();
+    answer(std::exchange(judged_, {}));
+    engine_.reset();
+    store_.reset();
+    lock.lock();
+    if (wake_.wait_for(lock, kRetry, [&] { return stopping_; })) return;
+    lock.unlock();
+    reopen();
   }
 }
 
-void StoreWriter::apply(std::span<Work> works) {
-  events_.clear();
-  for (Work& work : works) std::ranges::move(work.events, std::back_inserter(events_));
-  engine_->apply(events_);
-  auto next = events_.begin();
+void StoreWriter::judge(std::span<Work> works) {
+  cards_.clear();
+  for (const Work& work : works) list_cards(work.events, cards_);
+  store_->preload(cards_, loaders_);
   for (Work& work : works) {
-    for (Event& event : work.events) event = std::move(*next++);
+    for (Event& event : work.events) engine_->begin(event);
+    if (!work.task) continue;
+    engine_->finish();
+    work.task(*store_, *engine_);
   }
+  engine_->finish();
 }
 
-void StoreWriter::commit(std::vector<Work>& batch) {
-  for (auto first = batch.begin(); first != batch.end();) {
-    const auto task = std::find_if(first, batch.end(), [](const Work& work) { return static_cast<bool>(work.task); });
-    const auto end = task == batch.end() ? task : task + 1;
-    apply({first, end});
-    if (task != batch.end()) task->task(*store_, *engine_);
-    first = end;
-  }
-  store_->commit();
-  setup_.rulebook = engine_->rulebook();
-  for (Work& work : batch) {
+// Does nothing while the last commit is still waiting for the disk.
+void StoreWriter::start_commit() {
+  if (const std::lock_guard lock(mutex_); committing_ || !figures_.ready) return;
+  size_t weight = 0;
+  std::optional<Rulebook> rulebook;
+  for (Work& work : judged_) {
+    weight += work.weight();
+    if (work.task) rulebook = engine_->rulebook();
     for (const Event& event : work.events) {
       const bool answered = event.kind != Event::Kind::kFollowUp && event.status != Event::Status::kConflict;
-      work.cited.push_back(
-          answered ? Cited::by(event.record, store_->ledger(), store_->briefs(event.record.charge.card)) : Cited());
+      work.cited.push_back(answered ? Cited::by(event.record, *store_) : Cited());
     }
-    work.stored = true;
   }
-  const std::lock_guard lock(mutex_);
-  ++figures_.commits;
-  figures_.cache = store_->cache_figures();
-  figures_.charges = store_->progress().next_sequence;
+  store_->seal();
+  {
+    const std::lock_guard lock(mutex_);
+    committing_ = true;
+    figures_.queued -= weight;
+    figures_.cache = store_->cache_figures();
+    figures_.charges = store_->progress().next_sequence;
+  }
+  // The lane has room, because its last job has begun.
+  static_cast<void>(disk_.offer(
+      [this, batch = std::exchange(judged_, {}), rulebook]() mutable { end_commit(std::move(batch), rulebook); }));
+}
+
+void StoreWriter::end_commit(std::vector<Work> batch, const std::optional<Rulebook>& rulebook) {
+  bool stored = true;
+  try {
+    store_->database().write_sealed();
+  } catch (const std::exception& error) {
+    stored = false;
+    report_failure(error.what());
+  }
+  {
+    const std::lock_guard lock(mutex_);
+    if (stored && rulebook) setup_.rulebook = *rulebook;
+    figures_.commits += static_cast<uint64_t>(stored);
+    committing_ = false;
+  }
+  wake_.notify_one();
+  for (Work& work : batch) work.stored = stored;
+  answer(std::move(batch));
+}
+
+void StoreWriter::answer(std::vector<Work> batch) {
+  if (batch.empty()) return;
+  loop_.post([works = std::move(batch)]() mutable {
+    for (Work& work : works) {
+      if (work.done) work.done(work);
+    }
+  });
 }
 
 }  // namespace precedent

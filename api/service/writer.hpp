@@ -13,6 +13,7 @@
 
 #include "api/http/loop.hpp"
 #include "api/service/citations.hpp"
+#include "api/service/lane.hpp"
 #include "engine/engine.hpp"
 #include "store/disk_store.hpp"
 
@@ -31,9 +32,9 @@ struct Work {
   size_t weight() const { return std::max<size_t>(events.size(), 1); }
 };
 
-// The one thread that runs the engine and writes the store. All the work that has queued up while it was busy shares
-// one commit, and so one sync. After any failure it drops the store, so that memory cannot be ahead of the disk, and
-// opens it again as soon as it can be written. Any thread may call it.
+// Runs the engine and writes the store, on a thread each. All the work that is judged while one commit waits for the
+// disk shares the next, and so one sync. After any failure it drops the store, so that memory cannot be ahead of the
+// disk, and opens it again as soon as it can be written. Any thread may call it.
 class StoreWriter {
  public:
   struct Setup {
@@ -46,7 +47,7 @@ class StoreWriter {
 
   struct Figures {
     CacheFigures cache;
-    size_t queued = 0;
+    size_t queued = 0;  // Events that are not yet in a commit.
     uint64_t commits = 0;
     uint64_t failures = 0;
     uint64_t charges = 0;  // Ever learned.
@@ -68,15 +69,23 @@ class StoreWriter {
 
  private:
   void run();
+
+  void judge(std::span<Work> works);
+  void start_commit();
+  void end_commit(std::vector<Work> batch, const std::optional<Rulebook>& rulebook);
+  void answer(std::vector<Work> batch);
   void open();
-  void close(const std::string& cause);
-  void commit(std::vector<Work>& batch);
-  void apply(std::span<Work> works);
+  void reopen();
+  void report_failure(const std::string& cause);
 
   StoreFolder& folder_;
   Setup setup_;
   Loop& loop_;
-  std::vector<Event> events_;
+  std::vector<Work> judged_;  // And not yet in a commit.
+  std::vector<CardKey> cards_;
+  Workers loaders_{4, Workers::Rest::kSleep};  // They may wait for the disk, so there can be more than cores.
+  std::string last_refusal_;
+
   std::unique_ptr<DiskStore> store_;  // It stays while `figures_.ready` is set.
   std::unique_ptr<Engine> engine_;
 
@@ -84,7 +93,9 @@ class StoreWriter {
   std::condition_variable wake_;
   std::vector<Work> queue_;
   Figures figures_;
+  bool committing_ = false;
   bool stopping_ = false;
+  Lane disk_{"disk", 1, 1};
   std::thread thread_;
 };
 

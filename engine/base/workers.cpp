@@ -4,20 +4,16 @@
 #include <utility>
 
 namespace precedent {
-namespace {
-
-// Rounds follow each other within microseconds, sooner than a sleeping thread wakes, so look before sleeping.
-uint32_t await_change(const std::atomic<uint32_t>& value, uint32_t from) {
+uint32_t Workers::await_change(const std::atomic<uint32_t>& value, uint32_t from) const {
   constexpr int kLooks = 2000;
-  for (int look = 0; look < kLooks && value.load() == from; ++look) std::this_thread::yield();
+  for (int look = 0; rest_ == Rest::kStayAwake && look < kLooks && value.load() == from; ++look)
+    std::this_thread::yield();
   value.wait(from);
   return value.load();
 }
 
-}  // namespace
-
 // NOLINTNEXTLINE(bugprone-throw-keyword-missing): these are slots for exceptions, and none is made.
-Workers::Workers(size_t count) : failures_(std::max<size_t>(count, 1)) {
+Workers::Workers(size_t count, Rest rest) : rest_(rest), failures_(std::max<size_t>(count, 1)) {
   for (size_t worker = 1; worker < size(); ++worker) {
     threads_.emplace_back([this, worker] {
       for (uint32_t round = await_change(round_, 0); job_ != nullptr; round = await_change(round_, round)) {

@@ -16,7 +16,10 @@ namespace precedent {
 // A fixed crew of threads, the caller among them. One thread at a time may call `run`.
 class Workers {
  public:
-  explicit Workers(size_t count);
+  // What a thread does between rounds. Where they follow each other within microseconds, it is quicker to stay awake.
+  enum class Rest : bool { kStayAwake, kSleep };
+
+  explicit Workers(size_t count, Rest rest = Rest::kStayAwake);
   ~Workers();
   Workers(const Workers&) = delete;
   Workers& operator=(const Workers&) = delete;
@@ -28,6 +31,9 @@ class Workers {
 
  private:
   void work(size_t worker);
+  uint32_t await_change(const std::atomic<uint32_t>& value, uint32_t from) const;
+
+  Rest rest_;
 
   const FunctionRef<void(size_t)>* job_ = nullptr;  // Null tells the threads to leave.
   std::atomic<uint32_t> round_ = 0;

@@ -20,7 +20,7 @@ std::shared_ptr<void> load(const Matrix& inputs) {
 }
 
 // Copies one of XGBoost's nodes and all below it, with children side by side.
-void copy_node(const nlohmann::json& tree, size_t from, uint32_t to, Trees& out) {
+void copy_node(const nlohmann::json& tree, size_t from, uint32_t to, Trees::Shape& out) {
   const int left = tree.at("left_children").at(from);
   if (left < 0) {
     out.nodes[to].value = tree.at("split_conditions").at(from);
@@ -74,14 +74,14 @@ Trees Booster::trees() const {
   check(XGBoosterSaveModelToBuffer(handle_.get(), R"({"format": "json"})", &size, &text));
   const nlohmann::json learner = nlohmann::json::parse(text, text + size).at("learner");
   const float base = std::stof(learner.at("learner_model_param").at("base_score").get<std::string>());
-  Trees out;
+  Trees::Shape out;
   out.bias = std::log(base / (1 - base));
   for (const nlohmann::json& tree : learner.at("gradient_booster").at("model").at("trees")) {
     out.roots.push_back(static_cast<uint32_t>(out.nodes.size()));
     out.nodes.emplace_back();
     copy_node(tree, 0, out.roots.back(), out);
   }
-  return out;
+  return Trees(std::move(out));
 }
 
 }  // namespace precedent

@@ -13,12 +13,17 @@
 namespace precedent {
 
 CardKey CardKey::of(std::string_view card, std::string_view hashing_key) {
+  Hmac keyed(hashing_key);
+  return of(card, keyed);
+}
+
+CardKey CardKey::of(std::string_view card, Hmac& keyed) {
   // A card number is the same card however it is grouped.
   std::string digits(card);
   std::erase_if(digits, [](char letter) { return letter == ' ' || letter == '-'; });
   const bool is_grouped_number =
       all_digits(digits) && digits.size() >= 13 && digits.size() <= 19 && all_digits(card.substr(0, 4));
-  const Digest digest = hmac_sha256(hashing_key, is_grouped_number ? digits : card);
+  const Digest digest = keyed(is_grouped_number ? digits : card);
   CardKey key;
   std::copy_n(digest.begin(), key.bytes.size(), key.bytes.begin());
   return key;
@@ -46,6 +51,11 @@ std::string_view Charge::attribute(std::string_view name) const {
   const auto found = std::lower_bound(attributes.begin(), attributes.end(), name,
                                       [](const auto& pair, std::string_view sought) { return pair.first < sought; });
   return found != attributes.end() && found->first == name ? std::string_view(found->second) : std::string_view();
+}
+
+std::optional<size_t> text_field_named(std::string_view name) {
+  const auto* field = std::ranges::find(kTextFields, name, [](const auto& named) { return named.first; });
+  return field == kTextFields.end() ? std::nullopt : std::optional<size_t>(field - kTextFields.begin());
 }
 
 }  // namespace precedent

@@ -14,11 +14,14 @@
 
 namespace precedent {
 
+class Hmac;
+
 // A keyed hash of a card. The card itself never gets past the way in.
 struct CardKey {
   std::array<uint8_t, 16> bytes{};
 
   static CardKey of(std::string_view card, std::string_view hashing_key);
+  static CardKey of(std::string_view card, Hmac& keyed);
   auto operator<=>(const CardKey&) const = default;
 };
 
@@ -114,5 +117,8 @@ inline constexpr std::array<std::pair<std::string_view, std::string Charge::*>, 
     {"city", &Charge::city},
     {"kind", &Charge::kind},
 }};
+
+// Where a field is in that list, if it is one of them.
+std::optional<size_t> text_field_named(std::string_view name);
 
 }  // namespace precedent

@@ -2,16 +2,16 @@
 
 #include <fmt/core.h>
 
+#include <fmt/format.h>
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 
 namespace precedent {
 
 Column::Column(std::string_view name) : name_(folded(name)) {
-  for (const auto& [field, member] : kTextFields) {
-    if (name_ != field) continue;
+  if (const std::optional<size_t> field = text_field_named(name_)) {
     source_ = Source::kText;
-    member_ = member;
+    member_ = kTextFields[*field].second;
   }
   if (name_ == "merchant") source_ = Source::kMerchant;
   if (name_ == "time") source_ = Source::kTime;

@@ -1,6 +1,7 @@
 #include "engine/encode/blocks.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <string>
 
@@ -10,6 +11,14 @@
 namespace precedent {
 
 bool normalise(std::span<float> vector) {
+  // Each addition waits for the last, and a missing column's zeros are mostly at the end.
+  constexpr size_t kBlock = 16;
+  const auto is_blank = [](std::span<const float, kBlock> block) {
+    uint32_t bits = 0;
+    for (const float component : block) bits |= std::bit_cast<uint32_t>(component);
+    return bits == 0;
+  };
+  while (vector.size() >= kBlock && is_blank(vector.last<kBlock>())) vector = vector.first(vector.size() - kBlock);
   double squares = 0;
   for (const double component : vector) squares += component * component;
   if (!(squares > 0)) return false;

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "engine/base/prefetch.hpp"
+#include "engine/base/search.hpp"
 
 namespace precedent {
 
@@ -15,7 +16,7 @@ std::span<const uint32_t> Memory::until(int64_t time_ms) const {
 }
 
 std::optional<uint32_t> Memory::find(uint64_t position) const {
-  const auto found = std::ranges::lower_bound(entries_, position, {}, &Entry::position);
+  const auto found = lower_bound_from_end(entries_, position, &Entry::position);
   if (found == entries_.end() || found->position != position) return std::nullopt;
   return static_cast<uint32_t>(found - entries_.begin());
 }
@@ -27,9 +28,14 @@ void Memory::prefetch_latest() const {
   prefetch(entries_.data() + size() - count, count * sizeof(Entry));
 }
 
+void Memory::reserve(size_t slots) {
+  entries_.reserve(slots);
+  by_time_.reserve(slots);
+}
+
 void Memory::add(const Entry& entry, Vector vector) {
   // Memories are many and grow slowly, so doubling would leave a third of all memory unused.
-  if (entries_.size() == entries_.capacity()) entries_.reserve(entries_.size() + entries_.size() / 4 + 4);
+  if (entries_.size() == entries_.capacity()) reserve(size() + size() / 4 + 4);
   if (entries_.empty()) plain_unit_ = entry.unit;
   plain_.push_back(looks_plain(entry));
   const size_t earlier = until(entry.time_ms).size();

@@ -38,6 +38,7 @@ class Memory {
   // Asks for the entries that a charge is about to read, all at once instead of one cache miss at a time.
   void prefetch_latest() const;
 
+  void reserve(size_t slots);
   // `entry.position` must be above all others.
   void add(const Entry& entry, Vector vector);
 

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -10,6 +11,8 @@
 #include "engine/shared/merchant.hpp"
 
 namespace precedent {
+
+class Workers;
 
 // What belongs to one card, and could live on that card's partition.
 class CardStorage {
@@ -22,15 +25,18 @@ class CardStorage {
   // Empty for a card that is new.
   virtual Memory& memory(const CardKey& owner) = 0;
 
+  // Says which cards are about to be asked for, so that storage which has to fetch them can do so side by side.
+  virtual void preload(std::span<const CardKey> /*cards*/, Workers& /*workers*/) {}
+
   virtual std::optional<Record> find(std::string_view id) = 0;
   virtual bool was_erased(std::string_view id) = 0;
 
   virtual void add(const Record& record) = 0;
   virtual void update(const Record& record) = 0;
 
-  // The id of a record whose first awaited follow-up arrived before `time_ms`, earliest first. A record is named once
-  // for each time that it was added or updated with a different follow-up first in line.
-  virtual std::optional<std::string> take_due(int64_t time_ms) = 0;
+  // Fills in a record whose first awaited follow-up arrived before `time_ms`, earliest first, if there is one. A record
+  // is given at least once for each follow-up that it was added or updated with first in line.
+  virtual bool take_due(int64_t time_ms, Record& record) = 0;
 };
 
 struct Progress {

@@ -2,20 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
+#include <utility>
 
 namespace precedent {
-namespace {
 
-uint32_t child(const Trees::Node& node, const Signals& signals) {
-  const float value = signals[node.signal];
-  const auto missing_goes_right =
-      static_cast<uint32_t>(std::isnan(value)) & static_cast<uint32_t>(!node.missing_goes_left);
-  return node.left + (static_cast<uint32_t>(value >= node.split) | missing_goes_right);
-}
-
-}  // namespace
-
-bool Trees::is_valid() const {
+bool Trees::Shape::is_valid() const {
   constexpr float kLargestOutput = 1e6;
   for (size_t at = 0; at < nodes.size(); ++at) {
     const Node& node = nodes[at];
@@ -25,34 +17,56 @@ bool Trees::is_valid() const {
   return std::abs(bias) < kLargestOutput && std::ranges::all_of(roots, [&](uint32_t at) { return at < nodes.size(); });
 }
 
+Trees::Trees(Shape shape) : shape_(std::move(shape)), steps_(shape_.nodes.size()) {
+  std::vector<uint32_t> depths(steps_.size());
+  for (auto at = static_cast<uint32_t>(steps_.size()); at-- > 0;) {
+    const Node& node = shape_.nodes[at];
+    const auto input =
+        static_cast<uint32_t>(static_cast<size_t>(node.signal) + (node.missing_goes_left ? 0 : kSignalCount));
+    steps_[at] = node.left == 0 ? Step{kMissing, at, 0} : Step{node.split, node.left, input};
+    if (node.left != 0) depths[at] = 1 + std::max(depths[node.left], depths[node.left + 1]);
+  }
+  for (const uint32_t root : shape_.roots) {
+    if (teams_.empty() || teams_.back().size == Team::kSize) teams_.emplace_back();
+    Team& team = teams_.back();
+    team.roots[team.size++] = root;
+    team.depth = std::max(team.depth, depths[root]);
+  }
+}
+
+Trees::Inputs Trees::inputs_of(const Signals& signals) {
+  Inputs inputs;
+  for (size_t i = 0; i < kSignalCount; ++i) {
+    const float value = signals.values[i];
+    inputs[i] = std::isnan(value) ? -INFINITY : value;
+    inputs[kSignalCount + i] = std::isnan(value) ? INFINITY : value;
+  }
+  return inputs;
+}
+
 float Trees::margin(const Signals& signals) const {
-  float sum = bias;
-  // Several trees are walked in step and without branches, so that each one's loads overlap the others'.
-  constexpr size_t kTogether = 8;
-  for (size_t first = 0; first < roots.size(); first += kTogether) {
-    std::array<uint32_t, kTogether> at{};
-    for (size_t i = 0; i < kTogether; ++i) at[i] = roots[std::min(first + i, roots.size() - 1)];
-    for (uint32_t onward = 1; onward != 0;) {
-      onward = 0;
-      for (uint32_t& place : at) {
-        const Node& node = nodes[place];
-        const uint32_t is_split = 0 - static_cast<uint32_t>(node.left != 0);
-        place = (child(node, signals) & is_split) | (place & ~is_split);
-        onward |= nodes[place].left;
-      }
+  const Inputs inputs = inputs_of(signals);
+  float sum = shape_.bias;
+  for (const Team& team : teams_) {
+    std::array<uint32_t, Team::kSize> places = team.roots;
+    for (uint32_t level = 0; level < team.depth; ++level) {
+#pragma GCC unroll 8
+      for (uint32_t& at : places) at = steps_[at].next(inputs);
     }
-    for (size_t i = 0; i < std::min(kTogether, roots.size() - first); ++i) sum += nodes[at[i]].value;
+    for (size_t i = 0; i < team.size; ++i) sum += shape_.nodes[places[i]].value;
   }
   return sum;
 }
 
 std::array<float, kSignalCount> Trees::contributions(const Signals& signals) const {
+  const Inputs inputs = inputs_of(signals);
   std::array<float, kSignalCount> moved{};
-  for (uint32_t at : roots) {
-    while (nodes[at].left != 0) {
-      const uint32_t next = child(nodes[at], signals);
-      moved[static_cast<size_t>(nodes[at].signal)] += nodes[next].value - nodes[at].value;
-      at = next;
+  for (const Team& team : teams_) {
+    for (uint32_t at : std::span(team.roots).first(team.size)) {
+      for (uint32_t level = 0; level < team.depth; ++level) {
+        const Node& from = shape_.nodes[std::exchange(at, steps_[at].next(inputs))];
+        moved[static_cast<size_t>(from.signal)] += shape_.nodes[at].value - from.value;
+      }
     }
   }
   return moved;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "engine/base/units.hpp"
@@ -39,13 +41,18 @@ class Merchant {
   // label counts as genuine.
   void describe(int64_t time_ms, int64_t label_delay_ms, int64_t retention_ms, Signals& signals) const;
 
-  // For the store.
-  bool changed() const { return changed_; }
-  void mark_saved() { changed_ = false; }
+  // For the store: the periods from the first that has changed to the last, and the way to put one back.
+  std::span<const Period> changed_periods() const;
+  void mark_saved() { changed_.reset(); }
+  void restore(const Period& period);
 
  private:
+  Period& period(int32_t number);
+  void note_change(int32_t number);
+  void drop_old();
+
   std::vector<Period> periods_;  // Ascending, and only those with charges.
-  bool changed_ = false;
+  std::optional<std::pair<int32_t, int32_t>> changed_;
 };
 
 }  // namespace precedent

@@ -15,7 +15,7 @@ namespace {
 // The part of a memory that a key is, if it is one.
 std::optional<keys::Part> part_in(std::string_view key) {
   if (!key.starts_with(keys::kCards) && !key.starts_with(keys::kShared)) return std::nullopt;
-  const size_t at = key.starts_with(keys::kCards) ? keys::space({}).size() : keys::kCohort.size();
+  const size_t at = key.starts_with(keys::kCards) ? keys::kCardSpaceBytes : keys::kCohort.size();
   return at < key.size() ? std::optional(static_cast<keys::Part>(key[at])) : std::nullopt;
 }
 

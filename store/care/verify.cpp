@@ -36,6 +36,8 @@ class Verifier {
       ++ids_;
     } else if (table == keys::kMerchants) {
       codec::decode_merchant(value);
+    } else if (table == keys::kMerchantNotes) {
+      codec::decode_merchant_note(value);
     } else if (table == keys::kProgress) {
       next_sequence_ = codec::decode_progress(value).next_sequence;
     } else if (table == keys::kTallies) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -20,10 +21,14 @@ struct Brief {
 // records from the disk would cost more than scoring the charge.
 class Briefs {
  public:
+  void reserve(size_t count, size_t usual_bytes) {
+    ends_.reserve(count);
+    text_.reserve(count * std::min<size_t>(usual_bytes + 1, 64));
+  }
   // `position` must be above all others.
   void add(uint64_t position, std::string_view bytes);
-  // Empty if there is none.
-  std::string_view at(uint64_t position) const;
+  // Empty if there is none. It is found at once if it is in its entry's slot, as it is unless entries were removed.
+  std::string_view at(uint64_t position, size_t slot) const;
   size_t bytes() const { return text_.capacity() + ends_.capacity() * sizeof(End); }
 
   static std::string encode(const Charge& charge);

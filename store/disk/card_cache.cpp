@@ -1,54 +1,111 @@
 #include "store/disk/card_cache.hpp"
 
+#include <atomic>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <memory>
+#include <utility>
+
+#include <algorithm>
+#include "engine/base/prefetch.hpp"
 #include "store/format/keys.hpp"
 
 namespace precedent {
 
-CardCache::Card::Card(const Database& database, const CardKey& owner, size_t graph_from)
-    : key(owner), stored(database, keys::space(owner), graph_from) {}
+struct CardCache::Card {
+  Card(const Database& database, const CardKey& owner, size_t graph_from)
+      : key(owner), stored(database, keys::space(owner), graph_from) {}
+
+  CardKey key;
+  size_t counted_bytes = 0;
+  bool handed_out = false;
+  bool used = false;
+  bool used_again = false;
+  StoredMemory stored;
+};
+
+struct CardCache::Index : boost::unordered_flat_map<CardKey, std::unique_ptr<Card>, CardKeyHash> {};
+
+CardCache::CardCache(const StoreOptions& options) : options_(options), by_key_(std::make_unique<Index>()) {}
+
+CardCache::~CardCache() = default;
+
+CardCache::Card* CardCache::find(const CardKey& owner) const {
+  const auto found = by_key_->find(owner);
+  return found == by_key_->end() ? nullptr : found->second.get();
+}
+
+CardCache::Card& CardCache::admit(std::unique_ptr<Card> card) {
+  Card& added = *card;
+  by_key_->emplace(added.key, std::move(card));
+  by_turn_.push_back(&added);
+  added.handed_out = true;
+  handed_out_.push_back(&added);
+  ++figures_.misses;
+  figures_.rebuilt_graphs += static_cast<uint64_t>(added.stored.was_rebuilt());
+  return added;
+}
 
 Memory& CardCache::get(const Database& database, const CardKey& owner) {
-  if (const auto found = by_key_.find(owner); found != by_key_.end()) {
-    by_use_.splice(by_use_.begin(), by_use_, found->second);
-    ++figures_.hits;
-  } else {
-    by_use_.emplace_front(database, owner, options_.graph_from);
-    by_key_.emplace(owner, by_use_.begin());
-    ++figures_.misses;
-    figures_.rebuilt_graphs += static_cast<uint64_t>(by_use_.front().stored.was_rebuilt());
+  Card* found = find(owner);
+  Card& card = found != nullptr ? *found : admit(std::make_unique<Card>(database, owner, options_.graph_from));
+  card.used_again = std::exchange(card.used, true);
+  figures_.hits += static_cast<uint64_t>(card.used_again);
+  if (!std::exchange(card.handed_out, true)) handed_out_.push_back(&card);
+  return card.stored.memory();
+}
+
+void CardCache::preload(const Database& database, std::span<const CardKey> owners, Workers& workers) {
+  constexpr size_t kWorthThreads = 3;
+  std::vector<CardKey> missing;
+  for (const CardKey& owner : owners) {
+    if (const Card* card = find(owner)) {
+      prefetch(card, sizeof(Card));
+    } else {
+      missing.push_back(owner);
+    }
   }
-  by_use_.front().handed_out = true;
-  return by_use_.front().stored.memory();
+  std::ranges::sort(missing);
+  missing.erase(std::unique(missing.begin(), missing.end()), missing.end());
+  std::vector<std::unique_ptr<Card>> loaded(missing.size());
+  std::atomic<size_t> claimed = 0;
+  const auto load = [&](size_t /*worker*/) {
+    for (size_t next = claimed++; next < missing.size(); next = claimed++)
+      loaded[next] = std::make_unique<Card>(database, missing[next], options_.graph_from);
+  };
+  missing.size() < kWorthThreads ? load(0) : workers.run(load);
+  for (std::unique_ptr<Card>& card : loaded) admit(std::move(card));
 }
 
-Briefs* CardCache::briefs(const CardKey& owner) {
-  const auto found = by_key_.find(owner);
-  return found == by_key_.end() ? nullptr : &found->second->stored.briefs();
-}
-
-bool CardCache::has_past(const CardKey& card) const {
-  const auto found = by_key_.find(card);
-  return found != by_key_.end() && found->second->stored.memory().size() > 0;
+StoredMemory* CardCache::cached(const CardKey& owner) const {
+  Card* card = find(owner);
+  return card == nullptr ? nullptr : &card->stored;
 }
 
 void CardCache::save(Database& database) {
-  constexpr size_t kBookkeepingBytes = 384;  // The list, the map, and the allocator's headers and padding.
-  for (Card& card : by_use_) {
-    if (!std::exchange(card.handed_out, false)) break;
-    card.stored.save(database);
-    figures_.bytes -= card.counted_bytes;
-    card.counted_bytes = card.stored.bytes() + kBookkeepingBytes;
-    figures_.bytes += card.counted_bytes;
+  constexpr size_t kBookkeepingBytes = 384;  // The index, and the allocator's padding.
+  for (Card* card : handed_out_) {
+    card->handed_out = false;
+    card->stored.save(database);
+    figures_.bytes -= card->counted_bytes;
+    card->counted_bytes = card->stored.bytes() + kBookkeepingBytes;
+    figures_.bytes += card->counted_bytes;
   }
+  handed_out_.clear();
 }
 
 void CardCache::evict() {
-  while (figures_.bytes > options_.cache_bytes) {
-    figures_.bytes -= by_use_.back().counted_bytes;
-    by_key_.erase(by_use_.back().key);
-    by_use_.pop_back();
+  constexpr size_t kMostSpared = 64;  // Else the first eviction would wait for a visit to every card.
+  for (size_t spared = 0; figures_.bytes > options_.cache_bytes; by_turn_.pop_front()) {
+    Card* card = by_turn_.front();
+    if (std::exchange(card->used_again, false) && ++spared <= kMostSpared) {
+      by_turn_.push_back(card);
+      continue;
+    }
+    spared = 0;
+    figures_.bytes -= card->counted_bytes;
+    by_key_->erase(CardKey(card->key));
   }
-  figures_.cards = by_use_.size();
+  figures_.cards = by_turn_.size();
 }
 
 }  // namespace precedent

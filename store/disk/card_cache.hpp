@@ -1,10 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <list>
-#include <unordered_map>
+#include <deque>
+#include <memory>
+#include <span>
 #include <vector>
 
+#include "engine/base/workers.hpp"
 #include "store/disk/stored_memory.hpp"
 #include "store/options.hpp"
 
@@ -18,17 +20,20 @@ struct CacheFigures {
   size_t bytes = 0;
 };
 
-// The most recently used cards, up to a number of bytes. Cards leave only in `evict`, which follows `save`, so one that
-// was handed out stays valid until then, and none leaves unsaved.
+// Recently used cards, up to a number of bytes. Cards leave only in `evict`, which follows `save`, so one that was
+// handed out stays valid until then, and none leaves unsaved.
 class CardCache {
  public:
-  explicit CardCache(const StoreOptions& options) : options_(options) {}
+  explicit CardCache(const StoreOptions& options);
+  ~CardCache();
+  CardCache(const CardCache&) = delete;
+  CardCache& operator=(const CardCache&) = delete;
 
   Memory& get(const Database& database, const CardKey& owner);
+  // Reads those that are not cached.
+  void preload(const Database& database, std::span<const CardKey> owners, Workers& workers);
   // Null unless the card is cached.
-  Briefs* briefs(const CardKey& owner);
-  // Whether the card is cached, with charges of its own.
-  bool has_past(const CardKey& card) const;
+  StoredMemory* cached(const CardKey& owner) const;
 
   void save(Database& database);
   void evict();
@@ -36,18 +41,16 @@ class CardCache {
   const CacheFigures& figures() const { return figures_; }
 
  private:
-  struct Card {
-    Card(const Database& database, const CardKey& owner, size_t graph_from);
+  struct Card;
+  struct Index;
 
-    CardKey key;
-    StoredMemory stored;
-    size_t counted_bytes = 0;
-    bool handed_out = false;
-  };
+  Card* find(const CardKey& owner) const;
+  Card& admit(std::unique_ptr<Card> card);
 
   StoreOptions options_;
-  std::list<Card> by_use_;  // Most recent first, so those that were handed out are at the front.
-  std::unordered_map<CardKey, std::list<Card>::iterator, CardKeyHash> by_key_;
+  std::unique_ptr<Index> by_key_;
+  std::deque<Card*> by_turn_;  // The first is next to leave, unless it has been used again: then it goes to the back.
+  std::vector<Card*> handed_out_;
   CacheFigures figures_;
 };
 

@@ -1,68 +1,25 @@
 #include "store/disk/database.hpp"
 
-#include <fmt/core.h>
-#include <rocksdb/cache.h>
 #include <rocksdb/db.h>
 #include <rocksdb/env.h>
-#include <rocksdb/filter_policy.h>
 #include <rocksdb/snapshot.h>
-#include <rocksdb/table.h>
-#include <rocksdb/utilities/table_properties_collectors.h>
-#include <rocksdb/utilities/write_batch_with_index.h>
 
 #include <algorithm>
 #include <set>
 
 #include <fmt/format.h>
+#include <rocksdb/write_batch.h>
+#include <condition_variable>
+#include <mutex>
 #include "engine/base/errors.hpp"
+#include "store/disk/changes.hpp"
+#include "store/disk/tuning.hpp"
 #include "store/format/keys.hpp"
 
 namespace precedent {
 namespace {
 
 namespace fs = std::filesystem;
-
-// RocksDB's log file prints keys, and would outlive an erasure. Failures reach the caller as errors anyway.
-class NoLog : public rocksdb::Logger {
- public:
-  using rocksdb::Logger::Logv;
-  void Logv(const char* /*format*/, va_list /*arguments*/) override {}
-};
-
-rocksdb::Options tuned(const DatabaseOptions& given) {
-  rocksdb::Options options;
-  if (given.env != nullptr) options.env = given.env;
-  options.info_log = std::make_shared<NoLog>();
-  options.db_host_id.clear();
-  // Compaction can wait for a core, and a charge cannot.
-  options.env->LowerThreadPoolCPUPriority(rocksdb::Env::LOW, rocksdb::CpuPriority::kLow).PermitUncheckedError();
-  // A log that ends in half a write is normal after a crash. Damage anywhere else would lose answered charges.
-  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
-  options.track_and_verify_wals_in_manifest = true;
-  // After a failure the caller reopens, which is the only way to be sure that memory and disk agree.
-  options.max_bgerror_resume_count = 0;
-  options.write_buffer_size = size_t{32} << 20;
-  options.max_write_buffer_number = 4;
-  options.memtable_whole_key_filtering = true;
-  options.memtable_prefix_bloom_size_ratio = 0.02;
-  options.level_compaction_dynamic_level_bytes = true;
-  options.bytes_per_sync = 1 << 20;
-  options.compression = rocksdb::kLZ4Compression;
-  options.bottommost_compression = rocksdb::kZSTD;
-  options.bottommost_compression_opts.enabled = true;
-  options.bottommost_compression_opts.level = 3;
-  options.bottommost_compression_opts.max_dict_bytes = 64 << 10;
-  options.bottommost_compression_opts.max_dict_buffer_bytes = 8 << 20;
-  // Compacts stretches of deleted keys, which every scan would otherwise have to step over.
-  options.table_properties_collector_factories.push_back(rocksdb::NewCompactOnDeletionCollectorFactory(32'768, 16'384));
-  rocksdb::BlockBasedTableOptions table;
-  table.block_size = 16 << 10;
-  table.block_cache = rocksdb::NewLRUCache(size_t{64} << 20);
-  table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));
-  table.checksum = rocksdb::kXXH3;
-  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
-  return options;
-}
 
 // Changes whenever a writer adds or drops a file.
 std::set<std::pair<std::string, uintmax_t>> manifests(const fs::path& folder) {
@@ -103,34 +60,57 @@ struct Database::State {
     return options;
   }
 
-  template <class Start, class Step>
-  void iterate(std::string_view prefix, Visitor visit, Start start, Step step) {
-    const std::string end = keys::after(prefix);
-    const rocksdb::Slice lower(prefix);
-    const rocksdb::Slice upper(end);
+  void scan_stored(const Changes::Range& range, bool one_card, Visitor visit) {
+    const rocksdb::Slice lower(range.from);
+    const rocksdb::Slice upper(range.until);
     rocksdb::ReadOptions bounds = reading();
     bounds.iterate_lower_bound = &lower;
-    bounds.iterate_upper_bound = end.empty() ? nullptr : &upper;
-    std::unique_ptr<rocksdb::Iterator> cursor(db->NewIterator(bounds));
-    if (staged.GetWriteBatch()->Count() > 0) cursor.reset(staged.NewIteratorWithBase(cursor.release()));
-    for (start(*cursor); cursor->Valid() && cursor->key().starts_with(lower); step(*cursor)) {
+    bounds.iterate_upper_bound = range.until.empty() ? nullptr : &upper;
+    bounds.total_order_seek = !one_card;
+    bounds.fill_cache = !one_card;  // Cards have a cache of their own.
+    const std::unique_ptr<rocksdb::Iterator> cursor(db->NewIterator(bounds));
+    range.backwards ? cursor->SeekToLast() : cursor->Seek(lower);
+    for (; cursor->Valid(); range.backwards ? cursor->Prev() : cursor->Next()) {
       if (!visit(cursor->key().ToStringView(), cursor->value().ToStringView())) return;
     }
     check(cursor->status());
+  }
+
+  void scan(const Changes::Range& range, bool one_card, Visitor visit) {
+    const auto stored = [&](Visitor each) { scan_stored(range, one_card, each); };
+    staged->overlay(
+        range, [&](Visitor each) { sealed->overlay(range, stored, each); }, visit);
+  }
+
+  rocksdb::Status write_sealed() {
+    batch.Clear();
+    for (const auto& [key, value] : sealed->by_key()) {
+      if (rocksdb::Status status = value ? batch.Put(key, *value) : batch.Delete(key); !status.ok()) return status;
+    }
+    rocksdb::WriteOptions options;
+    options.sync = sync;
+    return batch.Count() == 0 ? rocksdb::Status::OK() : db->Write(options, &batch);
   }
 
   fs::path folder;
   bool sync = true;
   std::shared_ptr<rocksdb::DB> db;
   std::optional<rocksdb::ManagedSnapshot> moment;
-  rocksdb::WriteBatchWithIndex staged{rocksdb::BytewiseComparator(), 0, true};
+  std::unique_ptr<Changes> staged = std::make_unique<Changes>();
+  // These stay in front of RocksDB until the next seal, so a read need not know whether they have been written.
+  std::unique_ptr<Changes> sealed = std::make_unique<Changes>();
+  rocksdb::WriteBatch batch;
+
+  std::mutex mutex;
+  std::condition_variable written;
+  std::optional<rocksdb::Status> last_write = rocksdb::Status::OK();  // Absent while one is owed.
 };
 
 Database::Database(const fs::path& folder, Mode mode, const DatabaseOptions& options)
     : state_(std::make_unique<State>()) {
   state_->folder = folder;
   state_->sync = options.sync;
-  rocksdb::Options settings = tuned(options);
+  rocksdb::Options settings = tuned_options(options);
   if (mode != Mode::kCreate && !fs::exists(folder / "CURRENT")) {
     state_->check(rocksdb::Status::Corruption("its database is missing from", folder.filename().string()));
   }
@@ -157,41 +137,61 @@ std::unique_ptr<Database> Database::view() const {
 }
 
 std::optional<std::string> Database::get(std::string_view key) const {
+  for (const Changes::Map* changes : {&state_->staged->by_key(), &state_->sealed->by_key()}) {
+    if (const auto found = changes->find(key); found != changes->end())
+      return std::optional<std::string>(found->second);
+  }
   std::string value;
-  const rocksdb::Status status = state_->staged.GetFromBatchAndDB(state_->db.get(), state_->reading(), key, &value);
+  const rocksdb::Status status = state_->db->Get(state_->reading(), key, &value);
   if (status.IsNotFound()) return std::nullopt;
   state_->check(status);
   return value;
 }
 
 void Database::scan(std::string_view prefix, Visitor visit, std::string_view from) const {
-  state_->iterate(
-      prefix, visit, [&](rocksdb::Iterator& cursor) { cursor.Seek(std::max(prefix, from)); },
-      [](rocksdb::Iterator& cursor) { cursor.Next(); });
+  state_->scan({std::max(prefix, from), keys::after(prefix)}, keys::is_of_one_card(prefix), visit);
 }
 
 void Database::scan_back(std::string_view prefix, Visitor visit, std::string_view before) const {
-  const std::string end = before.empty() ? keys::after(prefix) : std::min(keys::after(prefix), std::string(before));
-  const auto start = [&](rocksdb::Iterator& cursor) {
-    cursor.SeekForPrev(end);
-    if (cursor.Valid() && cursor.key() == end) cursor.Prev();
-  };
-  state_->iterate(prefix, visit, start, [](rocksdb::Iterator& cursor) { cursor.Prev(); });
+  std::string end = keys::after(prefix);
+  if (!before.empty() && (end.empty() || before < end)) end = before;
+  state_->scan({prefix, end, true}, false, visit);
 }
 
-void Database::put(std::string_view key, std::string_view value) { state_->check(state_->staged.Put(key, value)); }
+void Database::put(std::string_view key, std::string_view value) { state_->staged->set(key, value); }
 
-void Database::erase(std::string_view key) { state_->check(state_->staged.Delete(key)); }
+void Database::erase(std::string_view key) { state_->staged->set(key, std::nullopt); }
 
-size_t Database::staged_bytes() const { return state_->staged.GetDataSize(); }
+size_t Database::staged_bytes() const { return state_->staged->bytes(); }
 
 void Database::commit() {
-  rocksdb::WriteBatch* batch = state_->staged.GetWriteBatch();
-  if (batch->Count() == 0) return;
-  rocksdb::WriteOptions options;
-  options.sync = state_->sync;
-  state_->check(state_->db->Write(options, batch));
-  state_->staged.Clear();
+  seal();
+  write_sealed();
+  state_->sealed->clear();
+}
+
+void Database::seal() {
+  std::unique_lock lock(state_->mutex);
+  state_->written.wait(lock, [&] { return state_->last_write.has_value(); });
+  // Later changes build on the lost ones, and must not be written without them.
+  state_->check(state_->last_write.value_or(rocksdb::Status()));
+  state_->last_write.reset();
+  state_->sealed->clear();
+  state_->sealed.swap(state_->staged);
+}
+
+void Database::write_sealed() {
+  rocksdb::Status status = rocksdb::Status::MemoryLimit();
+  try {
+    status = state_->write_sealed();
+  } catch (const std::bad_alloc&) {  // `seal` must not be left waiting.
+  }
+  {
+    const std::lock_guard lock(state_->mutex);
+    state_->last_write = status;
+  }
+  state_->written.notify_one();
+  state_->check(status);
 }
 
 void Database::flush() { state_->check(state_->db->Flush({})); }

@@ -19,11 +19,13 @@ struct DatabaseOptions {
   // Whether a commit waits for the disk. Without it a power cut loses the latest commits, though never part of one.
   bool sync = true;
 
+  // Whether flushes and compactions run only on a core that has nothing else to do. It holds for the whole process.
+  bool upkeep_yields = false;
   rocksdb::Env* env = nullptr;  // Another file system, to inject faults.
 };
 
 // Ordered keys and values in RocksDB. Changes are staged, seen by later reads, and written together by `commit`.
-// One thread at a time calls it; others take a `view`. Every failure is a StoreError.
+// Any number of threads may read while none changes it; others take a `view`. Every failure is a StoreError.
 class Database {
  public:
   enum class Mode : uint8_t {
@@ -53,6 +55,10 @@ class Database {
   void erase(std::string_view key);
   size_t staged_bytes() const;
   void commit();
+  // The same in two steps, so that another thread can wait for the disk while this one goes on. `seal` sets the staged
+  // changes aside, once those before them are written. Each call to it needs one to `write_sealed`, from any thread.
+  void seal();
+  void write_sealed();
 
   // Moves everything committed from the log into synced table files.
   void flush();

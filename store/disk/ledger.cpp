@@ -127,7 +127,7 @@ void Ledger::expire(int64_t horizon_ms, size_t limit, FunctionRef<void(const Rec
   }
 }
 
-std::optional<std::string> Ledger::take_due(int64_t time_ms) {
+std::optional<Record> Ledger::take_due(int64_t time_ms) {
   while (first_due_.time_ms < time_ms) {
     keys::Stamp charge;
     const std::string from = keys::stamped(keys::kDue, std::exchange(first_due_, {kDistantFutureMs, 0}));
@@ -140,7 +140,7 @@ std::optional<std::string> Ledger::take_due(int64_t time_ms) {
     database_.scan(keys::kDue, take_first, from);
     if (first_due_.time_ms >= time_ms) break;
     database_.erase(keys::stamped(keys::kDue, first_due_));
-    if (std::optional<Record> record = at(charge)) return std::move(record->charge.id);
+    if (std::optional<Record> record = at(charge)) return record;
   }
   return std::nullopt;
 }

@@ -46,7 +46,7 @@ class Ledger {
   // Drops up to `limit` records and tombstones from before the horizon, and hands each record to `dropped`.
   void expire(int64_t horizon_ms, size_t limit, FunctionRef<void(const Record&)> dropped);
 
-  std::optional<std::string> take_due(int64_t time_ms);
+  std::optional<Record> take_due(int64_t time_ms);
 
   // Tells whether a tombstone was of this card, to one who has the id and the hashing key, and to nobody else.
   static uint32_t check_of(std::string_view id, const CardKey& owner);

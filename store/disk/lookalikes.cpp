@@ -52,8 +52,8 @@ class LookalikeSearch {
 
  private:
   bool load(std::string_view card, uint64_t sequence, std::vector<int16_t>& vector) const {
-    const std::string entries = keys::part(keys::space(Reader(card).fixed<CardKey>()), keys::Part::kEntry);
-    const std::optional<std::string> bytes = database_.get(keys::numbered(entries, sequence));
+    const std::string space = keys::space(Reader(card).fixed<CardKey>());
+    const std::optional<std::string> bytes = database_.get(keys::part(space, keys::Part::kEntry, sequence));
     if (bytes) codec::decode_entry(*bytes, sequence, vector);
     return bytes.has_value();
   }

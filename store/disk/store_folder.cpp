@@ -50,14 +50,15 @@ Marker Marker::read(const fs::path& store) {
     const size_t gap = std::min(line.find(' '), line.size());
     lines[line.substr(0, gap)] = trim(line.substr(gap));
   }
-  if (all_digits(lines["format"]) && lines["format"] != std::to_string(kStoreFormat)) {
+  const double format = all_digits(lines["format"]) ? plain_number(lines["format"]).value_or(0) : 0;
+  if (format > kStoreFormat) {
     throw InputError(
-        fmt::format("the store {} has format version {}, and this program reads version {}. Use a newer program",
+        fmt::format("the store {} has format version {}, and this program reads up to {}. Use a newer program",
                     store.string(), lines["format"], kStoreFormat));
   }
-  Marker marker{lines["encoder"], lines["key-check"], lines["data"], lines["content"]};
+  Marker marker{lines["encoder"], lines["key-check"], lines["data"], lines["content"], static_cast<int>(format)};
   const bool named_well = marker.data.empty() || is_data_name(marker.data);
-  if (!all_digits(lines["format"]) || marker.encoder.empty() || marker.key_check.empty() || !named_well ||
+  if (marker.format == 0 || marker.encoder.empty() || marker.key_check.empty() || !named_well ||
       !lines.contains("end")) {
     throw StoreError(fmt::format("{} is damaged", (store / kMarkerFile).string()));
   }
@@ -66,7 +67,7 @@ Marker Marker::read(const fs::path& store) {
 
 void Marker::write(const fs::path& store) const {
   AtomicFile::save(store / kMarkerFile,
-                   fmt::format("format {}\nencoder {}\nkey-check {}\ndata {}\ncontent {}\nend\n", kStoreFormat, encoder,
+                   fmt::format("format {}\nencoder {}\nkey-check {}\ndata {}\ncontent {}\nend\n", format, encoder,
                                key_check, data, content),
                    AtomicFile::Readers::kOwner);
 }

@@ -9,7 +9,7 @@
 
 namespace precedent {
 
-inline constexpr int kStoreFormat = 1;
+inline constexpr int kStoreFormat = 2;
 
 // The text file that makes a folder a store. It is checked before RocksDB is opened, so a refusal touches nothing.
 struct Marker {
@@ -18,7 +18,9 @@ struct Marker {
   std::string data{};     // The folder of the database; empty until that has been created.
   std::string content{};  // A checksum of every key and value. Only a backup has one.
 
-  // Throws InputError if the folder is not a store, or is one of another format.
+  int format = kStoreFormat;
+
+  // Throws InputError if the folder is not a store, or is one of a newer format.
   static Marker read(const std::filesystem::path& store);
   void write(const std::filesystem::path& store) const;
 

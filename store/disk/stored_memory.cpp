@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/base/errors.hpp"
 #include "store/format/bytes.hpp"
 #include "store/format/keys.hpp"
 #include "store/format/memory_codec.hpp"
@@ -12,33 +13,64 @@ using keys::Part;
 
 StoredMemory::StoredMemory(const Database& database, std::string space, size_t graph_from)
     : space_(std::move(space)), index_(new HybridIndex(graph_from)), memory_(std::unique_ptr<VectorIndex>(index_)) {
-  // The head is looked up first because a filter can rule out a key, but not a range.
-  const std::optional<std::string> head = database.get(keys::part(space_, Part::kHead));
-  if (!head) return;
-  std::vector<int16_t> vector;
-  database.scan(keys::part(space_, Part::kEntry), [&](std::string_view key, std::string_view value) {
-    std::string_view brief;
-    const Entry entry = codec::decode_entry(value, keys::number_in(key), vector, &brief);
-    briefs_.add(entry.position, brief);
-    memory_.add(entry, vector);
+  std::optional<std::string> head;
+  std::string graph;
+  // Entries are gathered before they are decoded, so that the memory is allocated once and at the right size.
+  std::string entries;
+  size_t count = 0;
+  const auto gather = [&](std::string_view key, std::string_view value) {
+    const auto part = static_cast<Part>(key[space_.size()]);
+    if (part == Part::kGraph) graph = value;
+    if (part == Part::kHead) head = value;
+    if (part != Part::kEntry) return part < Part::kHead;
+    constexpr size_t kUsualBytes = 32 << 10;
+    if (count++ == 0) entries.reserve(kUsualBytes);
+    Writer out(entries);
+    out.fixed(keys::number_in(key));
+    out.text(value);
     return true;
-  });
-  memory_.mark_saved();
+  };
+  database.scan(space_, gather, keys::part(space_, Part::kEntry));
+  if (!head && count > 0) throw StoreError("the store is damaged: a memory has entries and no head");
+  if (!head) return;
+  load(entries, count);
   saved_cover_ = Reader(*head).count(memory_.size());
-  if (*saved_cover_ == 0) return;
-  rebuilt_ = !index().restore(database.get(keys::part(space_, Part::kGraph)).value_or(""), *saved_cover_);
+  if (*saved_cover_ > 0) rebuilt_ = !index().restore(graph, *saved_cover_);
+}
+
+void StoredMemory::load(std::string_view entries, size_t count) {
+  constexpr size_t kRoomToGrow = 4;
+  memory_.reserve(count + kRoomToGrow);
+  std::vector<int16_t> vector;
+  for (Reader in(entries); !in.at_end();) {
+    const auto position = in.fixed<uint64_t>();
+    std::string_view brief;
+    const Entry entry = codec::decode_entry(in.text(), position, vector, &brief);
+    if (memory_.size() == 0) {
+      index().reserve(count + kRoomToGrow, vector.size());
+      briefs_.reserve(count + kRoomToGrow, brief.size());
+    }
+    briefs_.add(position, brief);
+    memory_.add(entry, vector);
+    memory_.mark_saved();
+  }
+}
+
+std::optional<Brief> StoredMemory::brief(uint64_t position) const {
+  const std::optional<uint32_t> slot = memory_.find(position);
+  const std::string_view bytes = slot ? briefs_.at(position, *slot) : "";
+  return bytes.empty() ? std::nullopt : std::optional(Briefs::decode(bytes));
 }
 
 void StoredMemory::save(Database& database) {
   if (!memory_.changed()) return;
-  const std::string entries = keys::part(space_, Part::kEntry);
   bool removed = false;
   for (const uint64_t position : memory_.changed_positions()) {
     if (const std::optional<uint32_t> slot = memory_.find(position)) {
-      database.put(keys::numbered(entries, position),
-                   codec::encode_entry(memory_[*slot], index().at(*slot), briefs_.at(position)));
+      database.put(keys::part(space_, Part::kEntry, position),
+                   codec::encode_entry(memory_[*slot], index().at(*slot), briefs_.at(position, *slot)));
     } else {
-      database.erase(keys::numbered(entries, position));
+      database.erase(keys::part(space_, Part::kEntry, position));
       removed = true;
     }
   }
@@ -46,7 +78,7 @@ void StoredMemory::save(Database& database) {
 
   if (removed) {
     const Briefs all = std::exchange(briefs_, {});
-    for (const Entry& entry : memory_.entries()) briefs_.add(entry.position, all.at(entry.position));
+    for (const Entry& entry : memory_.entries()) briefs_.add(entry.position, all.at(entry.position, 0));
   }
 
   if (index().wants_snapshot()) {

@@ -17,7 +17,9 @@ class StoredMemory {
 
   Memory& memory() { return memory_; }
 
-  Briefs& briefs() { return briefs_; }
+  void add_brief(uint64_t position, std::string_view bytes) { briefs_.add(position, bytes); }
+  // Absent unless the charge is still remembered.
+  std::optional<Brief> brief(uint64_t position) const;
   // Whether the graph's snapshot was damaged, so that the graph was built again from the entries.
   bool was_rebuilt() const { return rebuilt_; }
 
@@ -29,6 +31,7 @@ class StoredMemory {
   }
 
  private:
+  void load(std::string_view entries, size_t count);
   // The memory owns the index, and sees only the engine's side of it.
   HybridIndex& index() const { return *index_; }
 

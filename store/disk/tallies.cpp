@@ -18,10 +18,10 @@ std::string tally_key(int64_t day) { return keys::stamped(keys::kTallies, {day, 
 std::string Tally::encode() const {
   std::string bytes;
   Writer out(bytes);
-  for (const auto* counts : {&charges, &frauds, &genuine}) {
-    for (const uint64_t count : *counts) out.count(count);
-  }
-  for (const uint64_t count : decisions) out.count(count);
+  out.counts(3 * kBins + decisions.size(), [&](auto add) {
+    for (const auto* counts : {&charges, &frauds, &genuine}) std::ranges::for_each(*counts, add);
+    std::ranges::for_each(decisions, add);
+  });
   return bytes;
 }
 
@@ -44,8 +44,9 @@ void each_tally(const Database& database, size_t days, FunctionRef<void(int64_t,
 }
 
 void Tallies::count(const Database& database, const Record& record, int change) {
-  const auto [at, is_new] = changed_.try_emplace(floor_div(record.charge.time.unix_ms, kDayMs));
-  Tally& tally = at->second;
+  const auto [at, is_new] = days_.try_emplace(floor_div(record.charge.time.unix_ms, kDayMs));
+  Tally& tally = at->second.tally;
+  at->second.changed = true;
   if (is_new) {
     if (const std::optional<std::string> bytes = database.get(tally_key(at->first))) tally = Tally::decode(*bytes);
   }
@@ -61,6 +62,7 @@ void Tallies::count(const Database& database, const Record& record, int change) 
 void Tallies::expire(Database& database, int64_t horizon_ms) {
   if (std::exchange(expired_before_ms_, horizon_ms) == horizon_ms) return;
   save(database);
+  days_.clear();
   std::vector<std::string> old;
   const auto collect = [&](std::string_view key, std::string_view /*value*/) {
     old.emplace_back(key);
@@ -71,8 +73,11 @@ void Tallies::expire(Database& database, int64_t horizon_ms) {
 }
 
 void Tallies::save(Database& database) {
-  for (const auto& [day, tally] : changed_) database.put(tally_key(day), tally.encode());
-  changed_.clear();
+  std::erase_if(days_, [](const auto& numbered) { return !numbered.second.changed; });
+  for (auto& [number, day] : days_) {
+    database.put(tally_key(number), day.tally.encode());
+    day.changed = false;
+  }
 }
 
 }  // namespace precedent

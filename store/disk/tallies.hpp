@@ -36,7 +36,12 @@ class Tallies {
   void save(Database& database);
 
  private:
-  std::map<int64_t, Tally> changed_;
+  struct Day {
+    Tally tally;
+    bool changed = false;
+  };
+
+  std::map<int64_t, Day> days_;  // Those of this commit and the last, which are mostly the same.
   int64_t expired_before_ms_ = kDistantPastMs;
 };
 

@@ -14,6 +14,10 @@ namespace precedent {
 
 static_assert(std::endian::native == std::endian::little, "the store's fixed-width numbers are little-endian");
 
+constexpr uint64_t zigzag(int64_t value) {
+  return static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63);
+}
+
 // Appends the primitives of docs/store-format.md to a string.
 class Writer {
  public:
@@ -23,7 +27,20 @@ class Writer {
     for (; value >= 0x80; value >>= 7) out_ += static_cast<char>(value | 0x80);
     out_ += static_cast<char>(value);
   }
-  void integer(int64_t value) { count(static_cast<uint64_t>(value) << 1 ^ static_cast<uint64_t>(value >> 63)); }
+  // Up to `most` counts, several times quicker than one by one. `each` is given the function that takes them.
+  template <class Each>
+  void counts(size_t most, Each each) {
+    constexpr size_t kLongestCount = 10;
+    const size_t start = out_.size();
+    out_.resize(start + most * kLongestCount);
+    char* end = out_.data() + start;
+    each([&](uint64_t value) {
+      for (; value >= 0x80; value >>= 7) *end++ = static_cast<char>(value | 0x80);
+      *end++ = static_cast<char>(value);
+    });
+    out_.resize(static_cast<size_t>(end - out_.data()));
+  }
+  void integer(int64_t value) { count(zigzag(value)); }
   void raw(const void* data, size_t size) { out_.append(static_cast<const char*>(data), size); }
   void text(std::string_view value) {
     count(value.size());
@@ -74,6 +91,7 @@ class Reader {
   // The length of a list, which cannot exceed the bytes that are left.
   size_t length() { return count(in_.size()); }
 
+  bool at_end() const { return in_.empty(); }
   void expect_end() const {
     if (!in_.empty()) throw StoreError("a stored value is longer than it should be");
   }

@@ -1,6 +1,7 @@
 #include "store/format/keys.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "engine/base/hash.hpp"
 #include "store/format/bytes.hpp"
@@ -11,23 +12,32 @@ namespace {
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
 constexpr size_t kIdHashBytes = 12;
 
-}  // namespace
-
-std::string of_card(std::string_view prefix, const CardKey& card) {
-  std::string key(prefix);
-  Writer(key).fixed(card.bytes);
+// A prefix and the bytes of some values, in one allocation.
+template <class... Values>
+std::string key_of(std::string_view prefix, const Values&... values) {
+  std::string key(prefix.size() + (sizeof values + ...), '\0');
+  char* end = std::ranges::copy(prefix, key.data()).out;
+  ((std::memcpy(end, &values, sizeof values), end += sizeof values), ...);
   return key;
 }
+
+uint64_t big_endian(uint64_t number) { return __builtin_bswap64(number); }
+
+}  // namespace
+
+std::string of_card(std::string_view prefix, const CardKey& card) { return key_of(prefix, card); }
 
 std::string space(const CardKey& card) { return of_card(kCards, card); }
 
-std::string part(std::string_view space, Part part) { return std::string(space) + static_cast<char>(part); }
+std::string part(std::string_view space, Part part) { return key_of(space, part); }
 
-std::string numbered(std::string_view prefix, uint64_t number) {
-  std::string key(prefix);
-  Writer(key).fixed(__builtin_bswap64(number));
-  return key;
+std::string part(std::string_view space, Part part, uint64_t number) { return key_of(space, part, big_endian(number)); }
+
+std::string record(const CardKey& card, uint64_t sequence) {
+  return key_of(kCards, card, Part::kRecord, big_endian(sequence));
 }
+
+std::string numbered(std::string_view prefix, uint64_t number) { return key_of(prefix, big_endian(number)); }
 
 // Hashed, so that an erased charge's id lies only in its card's own range of keys.
 std::string id(std::string_view id) {
@@ -37,11 +47,11 @@ std::string id(std::string_view id) {
 }
 
 std::string stamped(std::string_view prefix, Stamp stamp) {
-  return numbered(numbered(prefix, static_cast<uint64_t>(stamp.time_ms) ^ kSignBit), stamp.sequence);
+  return key_of(prefix, big_endian(static_cast<uint64_t>(stamp.time_ms) ^ kSignBit), big_endian(stamp.sequence));
 }
 
 uint64_t number_in(std::string_view key) {
-  return __builtin_bswap64(Reader(key.substr(key.size() - std::min(key.size(), sizeof(uint64_t)))).fixed<uint64_t>());
+  return big_endian(Reader(key.substr(key.size() - std::min(key.size(), sizeof(uint64_t)))).fixed<uint64_t>());
 }
 
 Stamp stamp_in(std::string_view key) {

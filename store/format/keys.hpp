@@ -24,6 +24,7 @@ inline constexpr std::string_view kErasures = "e";
 inline constexpr std::string_view kTallies = "h";
 inline constexpr std::string_view kIds = "i";
 inline constexpr std::string_view kMerchants = "m";
+inline constexpr std::string_view kMerchantNotes = "n";
 inline constexpr std::string_view kProgress = "p";
 inline constexpr std::string_view kQueue = "q";
 inline constexpr std::string_view kShared = "s";
@@ -34,15 +35,18 @@ inline constexpr std::string_view kUnpurged = "u";
 inline constexpr std::string_view kCohort = "sc";
 inline constexpr std::string_view kKnownFrauds = "sf";
 std::string space(const CardKey& card);
+inline constexpr size_t kCardSpaceBytes = kCards.size() + sizeof(CardKey);
+// Whether a key or a prefix lies within a single card's space.
+inline bool is_of_one_card(std::string_view key) { return key.size() >= kCardSpaceBytes && key.starts_with(kCards); }
 
 // The parts of a space.
 enum class Part : char { kAlias = 'a', kEntry = 'e', kFollowed = 'f', kGraph = 'g', kHead = 'h', kRecord = 'r' };
 std::string part(std::string_view space, Part part);
 std::string numbered(std::string_view prefix, uint64_t number);
 
-inline std::string record(const CardKey& card, uint64_t sequence) {
-  return numbered(part(space(card), Part::kRecord), sequence);
-}
+// The key of an entry or a record.
+std::string part(std::string_view space, Part part, uint64_t number);
+std::string record(const CardKey& card, uint64_t sequence);
 
 std::string id(std::string_view id);
 std::string stamped(std::string_view prefix, Stamp stamp);

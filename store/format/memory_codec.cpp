@@ -1,6 +1,8 @@
 #include "store/format/memory_codec.hpp"
 
+#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "engine/base/errors.hpp"
 #include "engine/encode/column_spec.hpp"
@@ -27,11 +29,40 @@ void read_vector(Reader& in, std::vector<int16_t>& vector) {
   if (used == 0) return;
   std::memcpy(vector.data(), in.raw(used * sizeof(int16_t)).data(), used * sizeof(int16_t));
   // The kernels' sums fit in 32 bits only for unit vectors.
-  int64_t squares = 0;
-  for (const int64_t component : vector) squares += component * component;
-  if (std::abs(static_cast<float>(squares) / (kVectorScale * kVectorScale) - 1) > 0.01F) {
+  std::array<float, kVectorChunk> squares{};
+  for (size_t start = 0; start < vector.size(); start += kVectorChunk) {
+    for (size_t i = 0; i < kVectorChunk; ++i)
+      squares[i] += static_cast<float>(vector[start + i]) * static_cast<float>(vector[start + i]);
+  }
+  if (std::abs(std::reduce(squares.begin(), squares.end()) / (kVectorScale * kVectorScale) - 1) > 0.01F) {
     throw StoreError("a stored vector is not of unit length");
   }
+}
+
+void write_periods(Writer& out, std::span<const Merchant::Period> periods) {
+  out.count(periods.size());
+  out.counts(4 * periods.size(), [&](auto add) {
+    int64_t previous = 0;
+    for (const Merchant::Period& period : periods) {
+      add(zigzag(period.number - std::exchange(previous, period.number)));
+      add(period.charges);
+      add(period.frauds);
+      if (period.frauds > 0) add(period.quiet_frauds);
+    }
+  });
+}
+
+std::vector<Merchant::Period> read_periods(Reader& in) {
+  std::vector<Merchant::Period> periods(in.length());
+  int64_t number = 0;
+  for (Merchant::Period& period : periods) {
+    number += in.integer(kMaxTimeMs / Merchant::kPeriodMs);
+    period.number = static_cast<int32_t>(number);
+    period.charges = static_cast<uint32_t>(in.count(std::numeric_limits<uint32_t>::max()));
+    period.frauds = static_cast<uint32_t>(in.count(period.charges));
+    if (period.frauds > 0) period.quiet_frauds = static_cast<uint32_t>(in.count(period.frauds));
+  }
+  return periods;
 }
 
 }  // namespace
@@ -100,30 +131,28 @@ Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_
 std::string encode_merchant(const Merchant& merchant) {
   std::string bytes;
   Writer out(bytes);
-  out.count(merchant.periods().size());
-  int64_t previous = 0;
-  for (const Merchant::Period& period : merchant.periods()) {
-    out.integer(period.number - std::exchange(previous, period.number));
-    out.count(period.charges);
-    out.count(period.frauds);
-    if (period.frauds > 0) out.count(period.quiet_frauds);
-  }
+  write_periods(out, merchant.periods());
   return bytes;
 }
 
 Merchant decode_merchant(std::string_view bytes) {
   Reader in(bytes);
-  std::vector<Merchant::Period> periods(in.length());
-  int64_t number = 0;
-  for (Merchant::Period& period : periods) {
-    number += in.integer(kMaxTimeMs / Merchant::kPeriodMs);
-    period.number = static_cast<int32_t>(number);
-    period.charges = static_cast<uint32_t>(in.count(std::numeric_limits<uint32_t>::max()));
-    period.frauds = static_cast<uint32_t>(in.count(period.charges));
-    if (period.frauds > 0) period.quiet_frauds = static_cast<uint32_t>(in.count(period.frauds));
-  }
+  Merchant merchant(read_periods(in));
   in.expect_end();
-  return Merchant(std::move(periods));
+  return merchant;
+}
+
+void append_merchant_change(std::string& note, uint64_t tag, bool dropped, std::span<const Merchant::Period> periods) {
+  Writer out(note);
+  out.fixed(tag);
+  out.count(dropped ? 1 : 0);
+  write_periods(out, periods);
+}
+
+std::vector<MerchantChange> decode_merchant_note(std::string_view note) {
+  std::vector<MerchantChange> changes;
+  for (Reader in(note); !in.at_end();) changes.push_back({in.fixed<uint64_t>(), in.count(1) == 1, read_periods(in)});
+  return changes;
 }
 
 std::string encode_progress(const Progress& progress) {

@@ -17,6 +17,15 @@ Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_
 std::string encode_merchant(const Merchant& merchant);
 Merchant decode_merchant(std::string_view bytes);
 
+// What one commit did to a merchant: perhaps dropped it, and then left these periods with these counts.
+struct MerchantChange {
+  uint64_t tag = 0;
+  bool dropped = false;
+  std::vector<Merchant::Period> periods;
+};
+void append_merchant_change(std::string& note, uint64_t tag, bool dropped, std::span<const Merchant::Period> periods);
+std::vector<MerchantChange> decode_merchant_note(std::string_view note);
+
 std::string encode_progress(const Progress& progress);
 Progress decode_progress(std::string_view bytes);
 

@@ -16,10 +16,14 @@ constexpr int64_t kMaxOffsetMinutes = 24L * 60;
 constexpr auto kMaxDegrees = static_cast<int64_t>(180 * Place::kPerDegree);
 constexpr double kSignalSteps = 100;
 
-void write_rounded(Writer& out, double value, double steps) {
+// Half away from zero, as llround does, without the call.
+int64_t in_steps(double value, double steps) {
   constexpr double kLargest = 1e12;
-  out.integer(std::llround(std::clamp(value, -kLargest, kLargest) * steps));
+  const double scaled = std::clamp(value, -kLargest, kLargest) * steps;
+  return static_cast<int64_t>(scaled + std::copysign(0.5, scaled));
 }
+
+void write_rounded(Writer& out, double value, double steps) { out.integer(in_steps(value, steps)); }
 
 double read_rounded(Reader& in, double steps) { return static_cast<double>(in.integer()) / steps; }
 
@@ -58,9 +62,11 @@ void write_answer(Writer& out, const Record& record) {
   uint64_t present = 0;
   for (size_t i = 0; i < kSignalCount; ++i) present |= uint64_t{!std::isnan(answer.signals.values[i])} << i;
   out.count(present);
-  for (const float value : answer.signals.values) {
-    if (!std::isnan(value)) write_rounded(out, value, kSignalSteps);
-  }
+  out.counts(kSignalCount, [&](auto add) {
+    for (const float value : answer.signals.values) {
+      if (!std::isnan(value)) add(zigzag(in_steps(value, kSignalSteps)));
+    }
+  });
   out.count(answer.shadow ? 1 : 0);
   if (!answer.shadow) return;
   out.text(answer.shadow->model);
@@ -164,7 +170,7 @@ void read(Reader& in, std::vector<FollowUp>& follow_ups) {
 
 std::string encode_record(const Record& record) {
   std::string bytes;
-  bytes.reserve(512);
+  bytes.reserve(1024);
   Writer out(bytes);
   write(out, record.charge);
   out.integer(record.arrived_ms - record.charge.time.unix_ms);

@@ -174,8 +174,9 @@ std::string Graph::snapshot() const {
     const int top = links_->hnsw.element_levels_[node];
     out.count(static_cast<uint64_t>(top));
     for (int level = 0; level <= top; ++level) {
-      out.count(links_->neighbours(node, level).size());
-      for (const uint32_t other : links_->neighbours(node, level)) out.count(other);
+      const std::span<const uint32_t> others = links_->neighbours(node, level);
+      out.count(others.size());
+      out.counts(others.size(), [&](auto add) { std::ranges::for_each(others, add); });
     }
   }
   out.count(loners_.size());

@@ -24,6 +24,7 @@ class HybridIndex final : public VectorIndex {
   void tend(size_t inserts) override;
   void search(Vector query, size_t count, SlotFilter wanted, std::vector<Neighbour>& out) const override;
 
+  void reserve(size_t slots, size_t width) { rows_.reserve(slots, width); }
   size_t covered() const { return graph_ ? graph_->covered() : 0; }
 
   // Whether the last snapshot is far enough behind the graph to be worth replacing.

@@ -13,7 +13,8 @@ int32_t Rows::half_of(Vector vector) { return kernels::dot(vector.data(), vector
 void Rows::reshape(size_t capacity, size_t stride) {
   std::unique_ptr<int16_t, Release> block(
       static_cast<int16_t*>(::operator new(capacity* stride * sizeof(int16_t), kCacheLine)));
-  for (uint32_t slot = 0; slot < size(); ++slot) {
+  if (stride == stride_) std::copy_n(block_.get(), size() * stride, block.get());
+  for (uint32_t slot = 0; stride != stride_ && slot < size(); ++slot) {
     std::fill_n(std::ranges::copy(at(slot), block.get() + slot * stride).out, stride - stride_, 0);
   }
   block_ = std::move(block);
@@ -21,9 +22,13 @@ void Rows::reshape(size_t capacity, size_t stride) {
   stride_ = stride;
 }
 
+void Rows::reserve(size_t slots, size_t width) {
+  reshape(std::max(slots, capacity_), std::max(stride_, width));
+  halves_.reserve(capacity_);
+}
+
 void Rows::add(Vector vector) {
-  if (size() == capacity_ || vector.size() > stride_)
-    reshape(size() + size() / 4 + 4, std::max(stride_, vector.size()));
+  if (size() == capacity_ || vector.size() > stride_) reserve(size() + size() / 4 + 4, vector.size());
   std::fill_n(std::ranges::copy(vector, block_.get() + size() * stride_).out, stride_ - vector.size(), 0);
   const int32_t half = half_of(vector);
   halves_.push_back(half == 0 ? kBlank : half);

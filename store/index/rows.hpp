@@ -30,6 +30,7 @@ class Rows {
   bool is_blank(uint32_t slot) const { return halves_[slot] == kBlank; }
   int32_t half(uint32_t slot) const { return halves_[slot]; }
 
+  void reserve(size_t slots, size_t width);
   void add(Vector vector);
   void keep(std::span<const uint32_t> slots);
 

@@ -10,10 +10,13 @@
 #include <utility>
 #include <vector>
 
+#include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 #include "api/fields/clock.hpp"
 #include "api/routes/router.hpp"
 #include "engine/base/hash.hpp"
+#include "store/care/verify.hpp"
 #include "tests/support/faulty_disk.hpp"
 #include "tests/support/rig.hpp"
 
@@ -52,25 +55,29 @@ Config with_stripe() {
 }
 
 struct ServiceRig {
-  Response send(Request request) {
+  void start(Request request, Reply reply) {
     request.headers.emplace_back("authorization",
                                  "Bearer " + Secrets(scratch / "store", {}).read("admin.key").value_or(""));
+    route(service, std::move(request), std::move(reply));
+  }
+  Response send(Request request) {
     std::optional<Response> response;
-    route(service, std::move(request), [&](Response given) { response = std::move(given); });
+    start(std::move(request), [&](Response given) { response = std::move(given); });
     while (!response) loop.turn();
     return response.value_or(Response());
   }
 
-  Response score(size_t number) {
-    return send({"POST",
-                 "/v1/score",
-                 {},
-                 Json{{"id", number},
-                      {"card", number % 3},
-                      {"time", 1'735'689'600 + number * 40'000},
-                      {"amount", 10 + number * 7 % 50}}
-                     .dump()});
+  static Request scoring(size_t number) {
+    return {"POST",
+            "/v1/score",
+            {},
+            Json{{"id", number},
+                 {"card", number % 3},
+                 {"time", 1'735'689'600 + number * 40'000},
+                 {"amount", 10 + number * 7 % 50}}
+                .dump()};
   }
+  Response score(size_t number) { return send(scoring(number)); }
 
   Response authorise() {
     const std::string now = std::to_string(now_ms() / kSecondMs);
@@ -84,9 +91,9 @@ struct ServiceRig {
 
   int readiness() { return send({"GET", "/readyz", {}, ""}).status; }
 
-  Scratch scratch;
-  FaultyDisk disk;
-  HandLoop loop;
+  const Scratch& scratch;
+  FaultyDisk& disk;
+  HandLoop loop{};
   Service service{with_stripe(), {scratch / "store"}, loop, disk.options()};
 };
 
@@ -95,8 +102,10 @@ struct ServiceRig {
 TEST_CASE("A full or failing disk gets a 503 or the configured decision, and service resumes by itself",
           "[concurrent]") {
   const FaultyDisk::Fault fault = GENERATE(FaultyDisk::Fault::kNoSpace, FaultyDisk::Fault::kIoError);
-  ServiceRig sound;
-  ServiceRig failing;
+  const std::array<Scratch, 2> folders;
+  std::array<FaultyDisk, 2> disks;
+  ServiceRig sound{folders[0], disks[0]};
+  ServiceRig failing{folders[1], disks[1]};
   for (size_t number = 0; number < 90; ++number) {
     if (number % 30 == 10) {
       // First the write fails, and then only its sync.
@@ -114,6 +123,38 @@ TEST_CASE("A full or failing disk gets a 503 or the configured decision, and ser
   }
   CHECK(failing.authorise().body == R"({"approved":true})");
   CHECK(failing.service.writer().figures().failures == 3);
+}
+
+TEST_CASE("A power cut takes no answered charge, though others were being judged during the commit", "[concurrent]") {
+  constexpr size_t kAtOnce = 40;
+  for (uint64_t seed = 0; seed < rounds(6); ++seed) {
+    CAPTURE(seed);
+    Random random(seed);
+    const Scratch scratch;
+    FaultyDisk disk;
+    std::vector<size_t> answered;
+    size_t refused = 0;
+    {
+      ServiceRig rig{scratch, disk};
+      disk.fail_after(random.between(4, 30));
+      for (size_t sent = 0; refused == 0 || answered.size() + refused < sent;) {
+        if (refused > 0 || sent - answered.size() == kAtOnce) {
+          rig.loop.turn();
+          continue;
+        }
+        rig.start(ServiceRig::scoring(sent), [&, sent](const Response& response) {
+          response.status == 200 ? answered.push_back(sent) : static_cast<void>(++refused);
+        });
+        ++sent;
+      }
+    }
+    disk.lose_power(random);
+    StoreFolder folder(scratch / "store");
+    DiskStore store(folder, {});
+    REQUIRE_FALSE(answered.empty());
+    CHECK(std::ranges::all_of(answered, [&](size_t number) { return store.find(std::to_string(number)).has_value(); }));
+    CHECK(verify(scratch / "store").faults.empty());
+  }
 }
 
 }  // namespace precedent::test

@@ -59,6 +59,11 @@ TEST_CASE("Trees evaluated here equal XGBoost's own predictions, missing values 
     Signals signals;
     std::ranges::copy(rows.row(i), signals.values.begin());
     furthest = std::max(furthest, std::abs(trees.margin(signals) - margins[i]));
+    // The contributions are the whole way from the roots to the leaves.
+    float rebuilt = trees.shape().bias;
+    for (const uint32_t root : trees.shape().roots) rebuilt += trees.shape().nodes[root].value;
+    for (const float moved : trees.contributions(signals)) rebuilt += moved;
+    furthest = std::max(furthest, std::abs(rebuilt - margins[i]));
   }
   CHECK(furthest < 1e-4);
 }

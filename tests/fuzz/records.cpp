@@ -22,6 +22,8 @@ void run(std::string_view input) {
       Signals signals;
       return codec::decode_merchant(bytes).describe(0, kDayMs, 100 * kDayMs, signals);
     }
+    case 'n':
+      return require(codec::decode_merchant_note(bytes).size() <= bytes.size());
     case 'p':
       return require(codec::decode_progress(bytes).cohort_stride > 0);
     case 'h':

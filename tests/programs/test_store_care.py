@@ -66,7 +66,7 @@ def test_each_refusal_is_clear_and_touches_nothing(store, serve):
     server.stop()
     shutil.move("store.secrets", "elsewhere")
     refuses("hashing key of the store store is missing")
-    write("store/PRECEDENT", (store / "PRECEDENT").read_text().replace("format 1", "format 99"))
+    write("store/PRECEDENT", (store / "PRECEDENT").read_text().replace("format 2", "format 99"))
     refuses("format version 99")
 
 
@@ -157,6 +157,9 @@ def test_every_released_format_opens_whole_and_scores(fixture):
     shutil.copytree(fixture / "store", "store")
     assert "is sound" in run("verify", "--store", "store")
     assert run("export", "--store", "store") == (fixture / "export.csv").read_text()
+    assert Path("store/PRECEDENT").read_text() == (fixture / "store/PRECEDENT").read_text()
     flags = ["--store", "store", "--model", fixture / "model.json", "--config", fixture / "config.toml"]
     expected = [float(row["score"]) for row in rows((fixture / "scores.csv").read_text())]
     assert scores(fixture / "next.csv", *flags, env=KEY) == pytest.approx(expected, abs=0.01)
+    assert Path("store/PRECEDENT").read_text().startswith("format 2\n")
+    assert "is sound" in run("verify", "--store", "store")

@@ -47,6 +47,35 @@ TEST_CASE("Reopening changes no later score") {
   CHECK(verify(scratch / "store").faults.empty());
 }
 
+TEST_CASE("Cards that several threads load give the same scores", "[concurrent]") {
+  const std::vector<Event> events = population(9, 200, 3000, true);
+  const Scratch scratch;
+  DiskRig rig(scratch / "store", {.cache_bytes = 0});
+  Engine engine({}, built_in_rulebook(), rig.store, 3);
+  std::vector<Event> done = events;
+  for (size_t start = 0; start < done.size(); start += 100) {
+    engine.apply(std::span(done).subspan(start, 100));
+    rig.store.commit();
+  }
+  CHECK(rig.store.cache_figures().misses > 2000);
+  CHECK((scores_of(done) == uninterrupted_scores(events)));
+}
+
+TEST_CASE("Labels that come due all at once are committed in parts, and change no score by that") {
+  constexpr int64_t kDueMs = kStartMs + 121 * kDayMs;
+  std::vector<Event> events = population(10, 300, 2 * Engine::kStepCharges + 500, true);
+  for (Event& event : events) event.record.awaited.front().arrived_ms = kDueMs;
+  Event next = charge_on("card 0", 122, 400, "shop 41");
+  const Scratch scratch;
+  DiskRig rig(scratch / "store");
+  rig.run(events);
+  events.push_back(next);
+  rig.engine.apply(next);
+  CHECK(count_keys(*rig.store.database().view(), keys::kDue) == 500);
+  CHECK(next.record.answer.signals[Signal::kMerchantRun] > 10);
+  CHECK(next.record.answer.score == uninterrupted_scores(events).back());
+}
+
 TEST_CASE("Damage to a snapshot is mended, and any other is reported and never scored") {
   const Scratch scratch;
   const StoreOptions graphs{.graph_from = 0};

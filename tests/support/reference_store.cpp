@@ -48,9 +48,14 @@ void ReferenceStore::update(const Record& record) {
   if (!record.awaited.empty()) due_[{record.awaited.front().arrived_ms, record.sequence}] = record.charge.id;
 }
 
-std::optional<std::string> ReferenceStore::take_due(int64_t time_ms) {
-  if (due_.empty() || due_.begin()->first.first >= time_ms) return std::nullopt;
-  return due_.extract(due_.begin()).mapped();
+bool ReferenceStore::take_due(int64_t time_ms, Record& record) {
+  while (!due_.empty() && due_.begin()->first.first < time_ms) {
+    const auto found = records_.find(due_.extract(due_.begin()).mapped());
+    if (found == records_.end()) continue;
+    record = found->second;
+    return true;
+  }
+  return false;
 }
 
 size_t ReferenceStore::erase(const CardKey& card) {

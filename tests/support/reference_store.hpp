@@ -40,7 +40,7 @@ class ReferenceStore final : public Storage {
   bool was_erased(std::string_view id) override { return erased_.contains(std::string(id)); }
   void add(const Record& record) override { update(record); }
   void update(const Record& record) override;
-  std::optional<std::string> take_due(int64_t time_ms) override;
+  bool take_due(int64_t time_ms, Record& record) override;
   Progress& progress() override { return progress_; }
   Memory& cohort() override { return cohort_; }
   Memory& known_frauds() override { return known_frauds_; }
