@@ -4,7 +4,7 @@ find_package(BLAS REQUIRED)
 find_library(FAISS faiss REQUIRED)
 pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
 
-foreach(name IN ITEMS index_bench scale_fill load peers/bare_server peers/hnsw_replay)
+foreach(name IN ITEMS index_bench search_alone scale_fill load peers/bare_server peers/hnsw_replay)
   get_filename_component(target ${name} NAME)
   add_executable(${target} ${name}.cpp)
   target_link_libraries(${target} PRIVATE precedent_api Boost::headers PkgConfig::jemalloc)

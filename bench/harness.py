@@ -53,19 +53,22 @@ def quickest(*words: object) -> Cost:
 
 @dataclass
 class Running:
-    pid: int
+    words: tuple[object, ...]
+    process: subprocess.Popen[bytes]
     port: str
     start_seconds: float
+    answered: int = 0
 
-    def load(self, seconds: float, cards: int, rate: float = 0) -> dict[str, float]:
-        words = [BUILD / "load", self.port, seconds, cards, rate]
+    def load(self, seconds: float, cards: int, rate: float = 0, busy_share: float = 0) -> dict[str, float]:
+        words = [BUILD / "load", self.port, seconds, cards, rate, self.answered, busy_share]
         found: dict[str, float] = json.loads(subprocess.check_output(list(map(str, words))))
         if found["failures"]:
             raise RuntimeError(f"{found['failures']} requests failed")
+        self.answered += int(found["answers"])
         return found
 
     def peak_megabytes(self) -> float:
-        return int(Path(f"/proc/{self.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
+        return int(Path(f"/proc/{self.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
 @contextmanager
@@ -75,10 +78,6 @@ def serving(*words: object) -> Iterator[Running]:
     with subprocess.Popen(list(map(str, words)), stderr=subprocess.PIPE, env=environment) as process:
         try:
             url = next(json.loads(line)["url"] for line in process.stderr or [] if b'"listening"' in line)
-            yield Running(process.pid, url.rpartition(":")[2], time.monotonic() - start)
+            yield Running(words, process, url.rpartition(":")[2], time.monotonic() - start)
         finally:
             process.terminate()
-
-
-def serve_words(store: Path) -> list[object]:
-    return [PRECEDENT, "serve", "--store", store, "--listen", "127.0.0.1:0"]

@@ -3,57 +3,16 @@
 #include <hnswlib/hnswlib.h>
 #include <omp.h>
 #include <array>
-#include <cmath>
-#include <span>
 #include <vector>
 
-#include "bench/traffic.hpp"
-#include "engine/encode/encoder.hpp"
+#include "bench/vectors.hpp"
 #include "store/index/hybrid_index.hpp"
 
 namespace precedent::bench {
 namespace {
 
-constexpr size_t kTop = 20;
-constexpr size_t kQueries = 256;
-
-// Real encodings. The peers are given only the components in use, as Precedent's own index is.
-struct Vectors {
-  static constexpr size_t kWidth = 64;
-
-  explicit Vectors(size_t count) : size(count) {
-    Random random(1);
-    Encoder encoder({});
-    for (size_t i = 0; i < count + kQueries; ++i) {
-      const std::span<const float> unit =
-          encoder.encode(sparkov_like(random, 1, std::llround(random.uniform() * kDayMs))).first(kWidth);
-      floats.insert(floats.end(), unit.begin(), unit.end());
-      quantise(unit, narrow.emplace_back());
-    }
-  }
-
-  const float* at(size_t i) const { return floats.data() + i * kWidth; }
-  size_t next_query() { return size + asked++ % kQueries; }
-
-  size_t size;
-  size_t asked = 0;
-  std::vector<float> floats;
-  std::vector<std::vector<int16_t>> narrow;
-};
-
-void own_search(benchmark::State& state, size_t graph_from) {
-  Vectors vectors(static_cast<size_t>(state.range(0)));
-  HybridIndex index(graph_from);
-  for (size_t i = 0; i < vectors.size; ++i) index.add(vectors.narrow[i]);
-  index.tend(vectors.size);
-  std::vector<Neighbour> found;
-  while (state.KeepRunning())
-    index.search(
-        vectors.narrow[vectors.next_query()], kTop, [](uint32_t /*slot*/) { return true; }, found);
-}
-
-// What a charge costs an index: a search, and then an insert.
-void own_charge(benchmark::State& state, size_t graph_from) {
+// With `inserts`, it is what a charge costs an index: a search, and then an insert.
+void own(benchmark::State& state, size_t graph_from, bool inserts) {
   Vectors vectors(static_cast<size_t>(state.range(0)));
   HybridIndex index(graph_from);
   for (size_t i = 0; i < vectors.size; ++i) index.add(vectors.narrow[i]);
@@ -61,8 +20,8 @@ void own_charge(benchmark::State& state, size_t graph_from) {
   std::vector<Neighbour> found;
   while (state.KeepRunning()) {
     const Vector vector = vectors.narrow[vectors.next_query()];
-    index.search(
-        vector, kTop, [](uint32_t /*slot*/) { return true; }, found);
+    index.search(vector, kTop, any_slot, found);
+    if (!inserts) continue;
     index.add(vector);
     index.tend(1);
   }
@@ -87,11 +46,11 @@ void hnswlib_search(benchmark::State& state) {
   while (state.KeepRunning()) benchmark::DoNotOptimize(index.searchKnn(vectors.at(vectors.next_query()), kTop));
 }
 
-BENCHMARK_CAPTURE(own_search, scan, SIZE_MAX)->Arg(50)->Arg(500)->Arg(2000);
+BENCHMARK_CAPTURE(own, search, SIZE_MAX, false)->Arg(50)->Arg(500)->Arg(2000);
 BENCHMARK(faiss_search)->Arg(50)->Arg(500)->Arg(2000);
 BENCHMARK(hnswlib_search)->Arg(50)->Arg(500)->Arg(2000);
-BENCHMARK_CAPTURE(own_charge, scan, SIZE_MAX)->DenseRange(4000, 40'000, 4000)->Iterations(kQueries);
-BENCHMARK_CAPTURE(own_charge, graph, 0)->DenseRange(4000, 40'000, 4000)->Iterations(kQueries);
+BENCHMARK_CAPTURE(own, scan, SIZE_MAX, true)->DenseRange(4000, 40'000, 4000)->Iterations(kQueries);
+BENCHMARK_CAPTURE(own, graph, 0, true)->DenseRange(4000, 40'000, 4000)->Iterations(kQueries);
 
 }  // namespace
 

@@ -26,7 +26,9 @@ struct Plan {
   uint16_t port;
   double seconds;
   uint64_t cards;
-  double rate;  // Zero sends on each connection as soon as it is answered.
+  double rate;        // Zero sends on each connection as soon as it is answered.
+  uint64_t sent;      // By earlier runs, whose charges' times this one's follow.
+  double busy_share;  // Of the charges, which go to card 0.
 };
 
 // In an open loop a request's latency runs from when it was due, so a stall counts against all that it held up.
@@ -50,8 +52,8 @@ class Load {
     const auto at = [&](double share) {
       return latencies_.at(static_cast<size_t>(share * static_cast<double>(latencies_.size())));
     };
-    fmt::print(R"({{"rate": {}, "p50_ms": {}, "p99_ms": {}, "failures": {}}})",
-               static_cast<double>(latencies_.size()) / plan_.seconds, at(0.5), at(0.99), failures_);
+    fmt::print(R"({{"rate": {}, "p50_ms": {}, "p99_ms": {}, "answers": {}, "failures": {}}})",
+               static_cast<double>(latencies_.size()) / plan_.seconds, at(0.5), at(0.99), latencies_.size(), failures_);
   }
 
  private:
@@ -85,9 +87,9 @@ class Load {
 
   // Each card is charged about twice a day, from the day after those of scale_fill.
   void send(Client& client, Clock::time_point since) {
-    const uint64_t card = random_.below(plan_.cards);
+    const uint64_t card = random_.chance(plan_.busy_share) ? 0 : random_.below(plan_.cards);
     const Charge charge = sparkov_like(
-        random_, card, kStartMs + 50 * kDayMs + static_cast<int64_t>(sent_++ * kDayMs / (2 * plan_.cards)));
+        random_, card, kStartMs + 50 * kDayMs + static_cast<int64_t>(plan_.sent++ * kDayMs / (2 * plan_.cards)));
     const Place place = charge.place.value_or(Place());
     const std::string body = fmt::format(
         R"({{"id":"{}","card":"{}","time":{},"amount":{},"merchant":"{}","category":"{}","lat":{},"lon":{}}})",
@@ -129,7 +131,7 @@ class Load {
   Clock::time_point due_;
   Clock::time_point end_;
   bool waiting_ = false;
-  uint64_t sent_ = 0;
+
   size_t failures_ = 0;
   std::vector<double> latencies_;
 };
@@ -138,10 +140,10 @@ class Load {
 
 }  // namespace precedent::bench
 
-// load PORT SECONDS CARDS RATE: sends charges to a server on loopback, and prints its rate and latency.
+// load PORT SECONDS CARDS RATE SENT BUSY_SHARE: sends charges to a server on loopback, and prints its rate and latency.
 int main(int count, char** words) {
-  if (count != 5) return 2;
-  precedent::bench::Load(
-      {static_cast<uint16_t>(std::stoi(words[1])), std::stod(words[2]), std::stoull(words[3]), std::stod(words[4])})
+  if (count != 7) return 2;
+  precedent::bench::Load({static_cast<uint16_t>(std::stoi(words[1])), std::stod(words[2]), std::stoull(words[3]),
+                          std::stod(words[4]), std::stoull(words[5]), std::stod(words[6])})
       .run();
 }

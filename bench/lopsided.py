@@ -5,16 +5,16 @@ import urllib.request
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import BUILD, Figure, Running, measure, serve_words, serving
+from harness import Figure, Running
+from service import CARDS, SECONDS
+from stores import filled, serving_copy
 
-CARDS = 10_000
 
-
-def flood_one_card(server: Running, charges: int) -> None:
+def flood_card_zero(server: Running, charges: int) -> None:
     opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
     for start in range(0, charges, 1000):
         batch = [
-            {"id": f"busy-{i}", "card": "busy", "time": 1735689600 + 4 * i, "amount": 5 + i * 7919 % 9000 / 100}
+            {"id": f"busy-{i}", "card": "0", "time": 1735689600 + 4 * i, "amount": 5 + i * 7919 % 9000 / 100}
             for i in range(start, start + 1000)
         ]
         url, body = f"http://127.0.0.1:{server.port}/v1/score/batch", json.dumps({"charges": batch}).encode()
@@ -23,11 +23,9 @@ def flood_one_card(server: Running, charges: int) -> None:
 
 def run(scratch: Path) -> Iterator[Figure]:
     rates = []
-    for charges in (0, 1_000_000):
-        store = scratch / f"store-{charges}"
-        measure(BUILD / "scale_fill", store, 0, CARDS)
-        with serving(*serve_words(store)) as server:
-            flood_one_card(server, charges)
+    for charges, busy_share in ((0, 0.0), (1_000_000, 0.01)):
+        with serving_copy(filled(scratch, CARDS)) as server:
+            flood_card_zero(server, charges)
             server.load(3, CARDS)
-            rates.append(server.load(8, CARDS)["rate"])
-    yield Figure("other cards' time per charge, beside one with a million", rates[0] / rates[1])
+            rates.append(server.load(SECONDS, CARDS, busy_share=busy_share)["rate"])
+    yield Figure("time per charge, with 1% on a card that has had a million", rates[0] / rates[1])

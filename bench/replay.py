@@ -1,5 +1,6 @@
 """replay beside its peers, and on longer and lopsided files."""
 
+import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -42,10 +43,16 @@ def run(scratch: Path) -> Iterator[Figure]:
         rates = f"{len(table) / own.seconds:,.0f} against {len(table) / seconds:,.0f} charges a second"
         return Figure(f"replay, beside {name}", seconds / own.seconds, rates, at_least=target)
 
-    for name, script, target in (("NumPy", "numpy", 20), ("River's Half-Space Trees", "river", 2)):
-        yield beside(
-            name, measure(sys.executable, ROOT / f"bench/peers/{script}_replay.py", plain, out).seconds, target
-        )
+    def peer(script: str) -> float:
+        return measure(sys.executable, ROOT / f"bench/peers/{script}_replay.py", plain, out).seconds
+
+    numpy = peer("numpy")
+    yield beside("NumPy", numpy, 20)
+    counts = " ".join(map(str, table["card"].value_counts()))
+    alone = min(float(subprocess.check_output(BUILD / "search_alone", input=counts, text=True)) for _ in range(3))
+    detail = f"{1e6 * alone / len(table):.1f} µs a charge, shared perfectly by two cores"
+    yield Figure("  finding the neighbours, and nothing else", numpy / (alone / 2), detail)
+    yield beside("River's Half-Space Trees", peer("river"), 2)
     stock = measure(BUILD / "hnsw_replay", plain, out)
     yield beside("stock hnswlib in C++", stock.seconds, 3)
     sizes = f"{own.megabytes:.0f} against {stock.megabytes:.0f} MiB"

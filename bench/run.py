@@ -9,15 +9,17 @@ from pathlib import Path
 
 from harness import BUILD
 
-PARTS = ["replay", "index", "service", "lopsided", "tables", "scale"]
+PARTS = ["replay", "index", "service", "lopsided", "tables"]
+LONG_PARTS = ["spill", "scale"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="./x bench", description=__doc__)
-    parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)} (default: all but scale)")
-    parts = parser.parse_args().parts or PARTS[:-1]
-    if not set(parts) <= set(PARTS):
-        parser.error(f"the parts are {', '.join(PARTS)}")
+    choices = f"{', '.join(PARTS)} and, only if named, {', '.join(LONG_PARTS)}"
+    parser.add_argument("parts", nargs="*", metavar="PART", help=choices)
+    parts = parser.parse_args().parts or PARTS
+    if not set(parts) <= {*PARTS, *LONG_PARTS}:
+        parser.error(f"the parts are {choices}")
     figures = []
     for part in parts:
         # Beside the build, because the usual temporary folder may be in memory, where a sync is free.

@@ -1,21 +1,22 @@
 """serve beside a bare server, and its latency under load."""
 
 import os
-import shutil
 import statistics
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from harness import BUILD, Figure, measure, serve_words, serving
+from harness import BUILD, Figure, serving
 from matplotlib.figure import Figure as Plot
+from stores import filled, serving_copy
 
 CARDS = 10_000
-SECONDS = 8
+SECONDS = 15
+BARE = BUILD / "bare_server"
 
 
-def sync_ms(folder: Path) -> tuple[float, float]:
-    """The median and the 99th percentile of appending a little to a file and syncing it."""
+def sync_ms(folder: Path) -> float:
+    """The median time to append a little to a file and sync it."""
     times = []
     with (folder / "synced").open("wb", buffering=0) as file:
         for _ in range(3000):
@@ -23,42 +24,49 @@ def sync_ms(folder: Path) -> tuple[float, float]:
             file.write(bytes(4096))
             os.fdatasync(file.fileno())
             times.append(1000 * (time.perf_counter() - start))
-    return statistics.median(times), statistics.quantiles(times, n=100)[98]
+    return statistics.median(times)
 
 
-def latency_figure(name: str, found: dict[str, float], scratch: Path) -> Figure:
-    median, slow = sync_ms(scratch)
-    detail = f"p50 {found['p50_ms']:.2f}, p99 {found['p99_ms']:.2f} ms at {found['rate']:,.0f} a second"
-    syncs = f"a sync takes {median:.2f} ms, p99 {slow:.2f}"
-    return Figure(f"ms of p99 beyond two syncs, {name}", found["p99_ms"] - 2 * median, f"{detail}; {syncs}", at_most=2)
+def latency_figures(name: str, found: dict[str, float], scratch: Path) -> Iterator[Figure]:
+    with serving(BARE, "file", scratch / "log") as server:
+        floor = server.load(SECONDS, CARDS, found["rate"])
+    sync = sync_ms(scratch)
+    for title, run, target in ((f"ms of p99 beyond two syncs, {name}", found, 2), ("  a bare server that only syncs a file", floor, None)):
+        detail = f"p50 {run['p50_ms']:.2f}, p99 {run['p99_ms']:.2f} ms at {run['rate']:,.0f} a second"
+        yield Figure(title, run["p99_ms"] - 2 * sync, f"{detail}; a sync takes {sync:.2f} ms", at_most=target)
 
 
-def run(scratch: Path) -> Iterator[Figure]:
-    with serving(BUILD / "bare_server") as server:
-        bare = server.load(SECONDS, CARDS)["rate"]
-    measure(BUILD / "scale_fill", scratch / "filled", 0, CARDS)
-    shutil.copytree(scratch / "filled.secrets", scratch / "store.secrets")
-
-    def load(rate: float) -> dict[str, float]:
-        shutil.rmtree(scratch / "store", ignore_errors=True)
-        shutil.copytree(scratch / "filled", scratch / "store")
-        os.sync()
-        with serving(*serve_words(scratch / "store")) as server:
-            server.load(3, CARDS)
-            return server.load(SECONDS, CARDS, rate)
-
-    peak = load(0)["rate"]
-    yield Figure("serve's share of a bare server's rate", peak / bare, f"{peak:,.0f} against {bare:,.0f}", at_least=0.4)
-    curve = {share: load(share * peak) for share in (0.1, 0.3, 0.5, 0.7, 0.9)}
-    yield latency_figure("at half the peak", curve[0.5], scratch)
-
+def plot_curve(curve: list[dict[str, float]]) -> None:
     plot = Plot(figsize=(7, 3.4), layout="tight")
     axes = plot.subplots()
     for key, name in (("p99_ms", "99th percentile"), ("p50_ms", "median")):
-        axes.plot(
-            [point["rate"] for point in curve.values()], [point[key] for point in curve.values()], "o-", label=name
-        )
+        axes.plot([point["rate"] for point in curve], [point[key] for point in curve], "o-", label=name)
     axes.set(xlabel="charges a second, each synced", ylabel="latency, ms", yscale="log")
     axes.grid(alpha=0.3)
     axes.legend()
     plot.savefig(BUILD / "latency.png", dpi=110)
+
+
+def run(scratch: Path) -> Iterator[Figure]:
+    store = filled(scratch, CARDS)
+
+    def bare_rate(*words: object) -> float:
+        with serving(BARE, *words) as server:
+            return server.load(SECONDS, CARDS)["rate"]
+
+    def load(rate: float) -> dict[str, float]:
+        with serving_copy(store) as server:
+            server.load(3, CARDS)
+            return server.load(SECONDS, CARDS, rate)
+
+    def share(name: str, rate: float, target: float | None = None) -> Figure:
+        return Figure(name, rate / bare, f"{rate:,.0f} against {bare:,.0f} a second", at_least=target)
+
+    bare = bare_rate()
+    peak = load(0)["rate"]
+    yield share("serve's share of a bare server's rate", peak, 0.4)
+    yield share("  the bare server, once it syncs a file", bare_rate("file", scratch / "log"))
+    yield share("  the bare server, once it commits a charge's keys", bare_rate("rocksdb", scratch / "keys", CARDS))
+    curve = {part: load(part * peak) for part in (0.1, 0.3, 0.7, 0.9, 0.5)}
+    yield from latency_figures("at half the peak", curve[0.5], scratch)
+    plot_curve([curve[part] for part in sorted(curve)])
