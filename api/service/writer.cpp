@@ -1,9 +1,9 @@
 #include "api/service/writer.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <utility>
 
-#include <algorithm>
 #include <nlohmann/json.hpp>
 #include "api/http/log.hpp"
 #include "engine/base/errors.hpp"

@@ -1,11 +1,11 @@
 #include "store/disk/card_cache.hpp"
 
+#include <algorithm>
 #include <atomic>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <memory>
 #include <utility>
 
-#include <algorithm>
 #include "engine/base/prefetch.hpp"
 #include "store/format/keys.hpp"
 
