@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
+#include <climits>
 #include <limits>
 #include <numeric>
 
@@ -26,6 +28,7 @@ using Wide = hn::CappedTag<int32_t, kVectorChunk / 2>;
 HWY_INLINE auto partial_dot(const int16_t* a, const int16_t* b, size_t length) {
   auto even = hn::Zero(Wide());
   auto odd = hn::Zero(Wide());
+  HWY_UNROLL(6)
   for (size_t i = 0; i < length; i += hn::Lanes(Narrow())) {
     even = hn::ReorderWidenMulAccumulate(Wide(), hn::LoadU(Narrow(), a + i), hn::LoadU(Narrow(), b + i), even, odd);
   }
@@ -98,6 +101,7 @@ size_t shortlist(int32_t* values, size_t count, size_t wanted, uint32_t* positio
   for (size_t group = 0; group < kGroups; group += lanes) {
     const auto own = hn::LoadU(Wide(), highest.data() + group);
     auto minus_lower = hn::Zero(Wide());
+    HWY_UNROLL(8)
     for (const int32_t other : highest) {
       minus_lower = hn::Add(minus_lower, hn::VecFromMask(Wide(), hn::Lt(hn::Set(Wide(), other), own)));
     }
@@ -106,12 +110,19 @@ size_t shortlist(int32_t* values, size_t count, size_t wanted, uint32_t* positio
     bars = hn::IfThenElse(enough, hn::Max(bars, own), bars);
   }
   const auto bar = hn::MaxOfLanes(Wide(), bars);
+  // Not by Compress, for which GCC copies a kilobyte of table on every call under AVX2.
   size_t found = 0;
-  for (size_t i = 0; i < count; i += lanes) {
-    const auto in = hn::AndNot(hn::Lt(hn::LoadU(Wide(), values + i), bar), hn::FirstN(Wide(), count - i));
-    hn::StoreU(hn::Compress(hn::Iota(Wide(), static_cast<int32_t>(i)), in), Wide(),
-               reinterpret_cast<int32_t*>(positions + found));
-    found += hn::CountTrue(Wide(), in);
+  for (size_t start = 0; start < count; start += kGroups) {
+    uint64_t below = count - start < kGroups ? ~uint64_t{0} << (count - start) : 0;
+    HWY_UNROLL(8)
+    for (size_t i = 0; i < kGroups; i += lanes) {
+      std::array<uint8_t, sizeof(uint64_t)> bits;
+      hn::StoreMaskBits(Wide(), hn::Lt(hn::LoadU(Wide(), values + start + i), bar), bits.data());
+      for (size_t lane = 0; lane < lanes; lane += CHAR_BIT) below |= uint64_t{bits[lane / CHAR_BIT]} << (i + lane);
+    }
+    for (uint64_t in = ~below; in != 0; in &= in - 1) {
+      positions[found++] = static_cast<uint32_t>(start) + static_cast<uint32_t>(std::countr_zero(in));
+    }
   }
   return found;
 }
@@ -124,6 +135,7 @@ void sort_descending(int64_t* keys, size_t count, int64_t* out) {
   for (size_t start = 0; start < count; start += lanes) {
     const auto own = hn::LoadU(tag, keys + start);
     auto minus_higher = hn::Zero(tag);
+    HWY_UNROLL(4)
     for (size_t other = 0; other < count; ++other) {
       minus_higher = hn::Add(minus_higher, hn::VecFromMask(tag, hn::Gt(hn::Set(tag, keys[other]), own)));
     }
