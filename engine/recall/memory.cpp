@@ -35,7 +35,7 @@ void Memory::reserve(size_t slots) {
 
 void Memory::add(const Entry& entry, Vector vector) {
   // Memories are many and grow slowly, so doubling would leave a third of all memory unused.
-  if (entries_.size() == entries_.capacity()) reserve(size() + size() / 4 + 4);
+  if (entries_.size() == entries_.capacity()) reserve(size() + size() / 8 + 4);
   if (entries_.empty()) plain_unit_ = entry.unit;
   plain_.push_back(looks_plain(entry));
   const size_t earlier = until(entry.time_ms).size();

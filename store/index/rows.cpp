@@ -28,7 +28,7 @@ void Rows::reserve(size_t slots, size_t width) {
 }
 
 void Rows::add(Vector vector) {
-  if (size() == capacity_ || vector.size() > stride_) reserve(size() + size() / 4 + 4, vector.size());
+  if (size() == capacity_ || vector.size() > stride_) reserve(size() + size() / 8 + 4, vector.size());
   std::fill_n(std::ranges::copy(vector, block_.get() + size() * stride_).out, stride_ - vector.size(), 0);
   const int32_t half = half_of(vector);
   halves_.push_back(half == 0 ? kBlank : half);
