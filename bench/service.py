@@ -31,7 +31,10 @@ def latency_figures(name: str, found: dict[str, float], scratch: Path) -> Iterat
     with serving(BARE, "file", scratch / "log") as server:
         floor = server.load(SECONDS, CARDS, found["rate"])
     sync = sync_ms(scratch)
-    for title, run, target in ((f"ms of p99 beyond two syncs, {name}", found, 2), ("  a bare server that only syncs a file", floor, None)):
+    for title, run, target in (
+        (f"ms of p99 beyond two syncs, {name}", found, 2),
+        ("  a bare server that only syncs a file", floor, None),
+    ):
         detail = f"p50 {run['p50_ms']:.2f}, p99 {run['p99_ms']:.2f} ms at {run['rate']:,.0f} a second"
         yield Figure(title, run["p99_ms"] - 2 * sync, f"{detail}; a sync takes {sync:.2f} ms", at_most=target)
 

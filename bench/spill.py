@@ -24,5 +24,6 @@ def run(scratch: Path) -> Iterator[Figure]:
     megabytes = file.stat().st_size / 2**20
     for name, *words in (("replay", "--store", scratch / "store"), ("calibrate",)):
         cost = measure(PRECEDENT, name, file, *words, "--config", config, "--out", scratch / "out")
-        detail = f"{cost.megabytes:.0f} MiB for {megabytes:.0f}, at {COPIES * len(table) / cost.seconds:,.0f} charges a second"
+        rate = COPIES * len(table) / cost.seconds
+        detail = f"{cost.megabytes:.0f} MiB for {megabytes:.0f}, at {rate:,.0f} charges a second"
         yield Figure(f"{name}'s memory, as a share of a large file", cost.megabytes / megabytes, detail, at_most=1)
