@@ -46,11 +46,15 @@ void hnswlib_search(benchmark::State& state) {
   while (state.KeepRunning()) benchmark::DoNotOptimize(index.searchKnn(vectors.at(vectors.next_query()), kTop));
 }
 
+void crossover_sizes(benchmark::internal::Benchmark* run) {
+  for (const int thousands : {5, 10, 15, 20, 30, 40, 60, 80, 120, 160}) run->Arg(int64_t{1000} * thousands);
+}
+
 BENCHMARK_CAPTURE(own, search, SIZE_MAX, false)->Arg(50)->Arg(500)->Arg(2000);
 BENCHMARK(faiss_search)->Arg(50)->Arg(500)->Arg(2000);
 BENCHMARK(hnswlib_search)->Arg(50)->Arg(500)->Arg(2000);
-BENCHMARK_CAPTURE(own, scan, SIZE_MAX, true)->DenseRange(4000, 40'000, 4000)->Iterations(kQueries);
-BENCHMARK_CAPTURE(own, graph, 0, true)->DenseRange(4000, 40'000, 4000)->Iterations(kQueries);
+BENCHMARK_CAPTURE(own, scan, SIZE_MAX, true)->Apply(crossover_sizes)->Iterations(kQueries);
+BENCHMARK_CAPTURE(own, graph, 0, true)->Apply(crossover_sizes)->Iterations(kQueries);
 
 }  // namespace
 

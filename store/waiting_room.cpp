@@ -56,17 +56,33 @@ void WaitingRoom::update(const Record& record) {
     free_seats_.pop_back();
   }
   pack_waiting(record, seats_[found->second]);
-  due_.push({record.awaited.front().arrived_ms, record.sequence, found->second});
+  enqueue({record.awaited.front().arrived_ms, record.sequence, found->second});
+}
+
+void WaitingRoom::enqueue(Due due) {
+  if (in_order_.empty() || in_order_.back() <= due) return in_order_.push_back(due);
+  out_of_order_.push(due);
+}
+
+std::optional<WaitingRoom::Due> WaitingRoom::dequeue(int64_t before_ms) {
+  // Nothing in the heap is later than the line's last, so the heap is empty when the line is.
+  if (in_order_.empty()) return std::nullopt;
+  const bool from_heap = !out_of_order_.empty() && out_of_order_.top() < in_order_.front();
+  const Due due = from_heap ? out_of_order_.top() : in_order_.front();
+  if (due.time_ms >= before_ms) return std::nullopt;
+  from_heap ? out_of_order_.pop() : in_order_.pop_front();
+  if (in_order_.size() > 4) {
+    prefetch(&seats_[in_order_[4].seat], sizeof(std::string));
+    prefetch(seats_[in_order_[1].seat].data(), seats_[in_order_[1].seat].size());
+  }
+  return due;
 }
 
 bool WaitingRoom::take_due(int64_t time_ms, Record& record) {
-  while (!due_.empty() && due_.top().time_ms < time_ms) {
-    const Due due = due_.top();
-    due_.pop();
-    if (!due_.empty()) prefetch(seats_[due_.top().seat].data(), seats_[due_.top().seat].size());
-    if (seats_[due.seat].empty()) continue;
-    unpack_waiting(seats_[due.seat], record);
-    if (record.sequence == due.sequence) return true;
+  while (const std::optional<Due> due = dequeue(time_ms)) {
+    if (seats_[due->seat].empty()) continue;
+    unpack_waiting(seats_[due->seat], record);
+    if (record.sequence == due->sequence) return true;
   }
   return false;
 }

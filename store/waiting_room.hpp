@@ -2,6 +2,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <optional>
 #include <queue>
@@ -35,10 +36,15 @@ class WaitingRoom {
     size_t operator()(std::string_view id) const { return quick_hash(id); }
   };
 
+  void enqueue(Due due);
+  std::optional<Due> dequeue(int64_t before_ms);
+
   boost::unordered_flat_map<std::string, size_t, IdHash, std::equal_to<>> seat_by_id_;
   std::vector<std::string> seats_;  // Empty where free.
   std::vector<size_t> free_seats_;
-  std::priority_queue<Due, std::vector<Due>, std::greater<>> due_;
+  // Most follow-ups have one delay and so come in order, which spares them the heap and shows what to prefetch.
+  std::deque<Due> in_order_;
+  std::priority_queue<Due, std::vector<Due>, std::greater<>> out_of_order_;
 };
 
 }  // namespace precedent

@@ -145,13 +145,22 @@ bool Graph::search(Vector query, size_t count, SlotFilter wanted, std::vector<Hi
   };
   const Query point{.half = Rows::half_of(query), .vector = query};
   // The far end of a search is its least reliable part, so twice the hits that are needed must pass the filter.
+  const auto has_enough = [&] { return out.size() - start >= 2 * count; };
+  // The filter can cost more than the search, so it is not asked about a node that cannot make the list.
+  const auto may_place = [&](int32_t closeness) {
+    return !has_enough() || closeness >= closeness_of(out[start + count - 1]);
+  };
   size_t breadth = 3 * count + kSpareBreadth;
   do {
-    for (auto found = links_->hnsw.searchKnn(&point, breadth); !found.empty(); found.pop()) {
-      take(static_cast<uint32_t>(found.top().second), static_cast<int32_t>(point.half - found.top().first));
+    for (const auto& [apart, node] : links_->hnsw.searchKnnCloserFirst(&point, breadth)) {
+      const auto closeness = static_cast<int32_t>(point.half - apart);
+      if (may_place(closeness)) take(static_cast<uint32_t>(node), closeness);
     }
-    if (out.size() - start >= 2 * count) {
-      for (const auto& [isolation, node] : loners_) take(node, rows_.closeness(query, latest_slot_[node]));
+    if (has_enough()) {
+      for (const auto& [isolation, node] : loners_) {
+        const int32_t closeness = rows_.closeness(query, latest_slot_[node]);
+        if (may_place(closeness)) take(node, closeness);
+      }
       return true;
     }
     out.resize(start);
