@@ -7,7 +7,7 @@ import pandas as pd
 from harness import PRECEDENT, Figure, measure
 from replay import charges
 
-COPIES = 4
+COPIES = 8
 
 
 def run(scratch: Path) -> Iterator[Figure]:

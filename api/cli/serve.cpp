@@ -1,3 +1,4 @@
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <csignal>
 #include <optional>
@@ -17,6 +18,8 @@ void run_serve(const Arguments& arguments) {
     files.rlim_cur = files.rlim_max;
     ::setrlimit(RLIMIT_NOFILE, &files);
   }
+  // A fault on a huge page can take milliseconds, which every waiting request would share.
+  ::prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L);
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   const Config config = configure(arguments);
   for (const std::optional<WebhookOptions>& webhook : {config.server.stripe, config.server.lithic}) {

@@ -132,8 +132,7 @@ class Calibrator {
   }
 
   // Trains on the start of the period, if it has the frauds, and measures on the end, which the trees never saw. That
-  // is
-  // an eighth of it, or up to a quarter where the decline budget needs more.
+  // is an eighth of it, or up to a quarter where the decline budget needs more.
   void measure(Observed& observed) {
     std::span<Sample> genuine = observed.genuine.kept();
     std::span<Sample> suspects = labelled() ? observed.frauds.kept() : observed.impostors.kept();
