@@ -57,10 +57,10 @@ def run(scratch: Path) -> Iterator[Figure]:
         with serving(BARE, *words) as server:
             return server.load(SECONDS, CARDS)["rate"]
 
-    def load(rate: float) -> dict[str, float]:
+    def load(rate: float, seconds: float = SECONDS) -> dict[str, float]:
         with serving_copy(store) as server:
             server.load(3, CARDS)
-            return server.load(SECONDS, CARDS, rate)
+            return server.load(seconds, CARDS, rate)
 
     def share(name: str, rate: float, target: float | None = None) -> Figure:
         return Figure(name, rate / bare, f"{rate:,.0f} against {bare:,.0f} a second", at_least=target)
@@ -70,6 +70,10 @@ def run(scratch: Path) -> Iterator[Figure]:
     yield share("serve's share of a bare server's rate", peak, 0.4)
     yield share("  the bare server, once it syncs a file", bare_rate("file", scratch / "log"))
     yield share("  the bare server, once it commits a charge's keys", bare_rate("rocksdb", scratch / "keys", CARDS))
-    curve = {part: load(part * peak) for part in (0.1, 0.3, 0.7, 0.9, 0.5)}
+    # Each load's middle run of three, taken in turns, so that one bad minute on a shared host does not shape the curve.
+    runs: dict[float, list[dict[str, float]]] = {part: [] for part in (0.1, 0.3, 0.7, 0.9, 0.5)}
+    for part in [*runs] * 3:
+        runs[part].append(load(part * peak, SECONDS * 2 / 3))
+    curve = {part: sorted(found, key=lambda run: run["p99_ms"])[1] for part, found in runs.items()}
     yield from latency_figures("at half the peak", curve[0.5], scratch)
     plot_curve([curve[part] for part in sorted(curve)])
