@@ -141,7 +141,8 @@ class RemoteEmbedder final : public Embedder {
     try {
       const Json reply = parse_json(body);
       for (const Json& item : reply.at("data")) {
-        const size_t index = item.at("index");
+        // A server that writes protocol buffers as JSON leaves out a zero.
+        const size_t index = item.value("index", size_t{0});
         if (index >= count || !embeddings[index].empty()) fail("gave an index twice, or one that was not asked for");
         item.at("embedding").get_to(embeddings[index]);
         check_dimension(embeddings[index].size());

@@ -26,6 +26,8 @@ class Mock(BaseHTTPRequestHandler):
             {"index": i, "embedding": [1 + random.Random(f"{text}{d}").gauss(0, 0.3) for d in range(24)]}
             for i, text in reversed(list(enumerate(texts)))
         ]
+        if fault == "no zero":
+            del data[-1]["index"]
         body = json.dumps({"data": {"short": data[1:], "twice": data + data, "junk": 1}.get(fault, data)}).encode()
         self.send_response(fault if isinstance(fault, int) else 200)
         self.send_header("Retry-After", "1" if fault == 429 else "0")
@@ -110,3 +112,8 @@ def test_a_real_model_finds_rows_by_meaning():
     write("c.toml", f'[embedder]\nurl = "{os.environ["PRECEDENT_EMBEDDER_URL"]}"\nmodel = "all-MiniLM-L6-v2"')
     for phrase, row in (("fuel for the car", "1"), ("toothache", "3"), ("fresh bread", "4")):
         assert rows(run("nearest", "f.csv", "--config", "c.toml", "--phrase", phrase))[0]["row"] == row
+
+
+def test_a_reply_may_leave_out_an_index_of_zero(mock):
+    mock.faults.append("no zero")
+    assert run("encode", "f.csv", *config(mock)) == run("encode", "f.csv", *config(mock, model="another"))
