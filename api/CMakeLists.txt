@@ -4,7 +4,7 @@ add_library(precedent_api STATIC ${sources})
 target_link_libraries(precedent_api
   PUBLIC precedent_store fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE Boost::headers ICU::uc OpenSSL::SSL PkgConfig::prometheus PkgConfig::toml ZLIB::ZLIB
-          date::date-tz CURL::libcurl)
+          ${CCTZ_LIBRARY} CURL::libcurl spdlog::spdlog)
 
 # The files that api/resources.hpp serves.
 file(GLOB console CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR} console/*.js console/*.css console/*.html console/*.svg)

@@ -2,8 +2,8 @@
 # What ./x installs, by Debian 12's names, and how.
 
 BUILD_PACKAGES=(
-  g++ cmake ninja-build ccache pkg-config tzdata catch2 libboost1.81-dev libcli11-dev libcurl4-openssl-dev libfmt-dev
-  libhnswlib-dev libhowardhinnant-date-dev libhwy-dev libicu-dev libjemalloc-dev libjs-chart.js librocksdb-dev libssl-dev
+  g++ cmake ninja-build ccache pkg-config tzdata catch2 libboost1.81-dev libcctz-dev libcli11-dev libcurl4-openssl-dev
+  libfmt-dev libhnswlib-dev libhwy-dev libicu-dev libjemalloc-dev libjs-chart.js librocksdb-dev libspdlog-dev libssl-dev
   libtomlplusplus-dev libxgboost-dev libxxhash-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
 )
 TEST_PACKAGES=(chromium chromium-driver curl dpkg-dev file jq openssl)

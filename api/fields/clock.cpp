@@ -1,12 +1,12 @@
 #include "api/fields/clock.hpp"
 
-#include <date/tz.h>
 #include <fmt/core.h>
 
 #include <array>
 #include <chrono>
 #include <cmath>
 
+#include <cctz/civil_time.h>
 #include <fmt/format.h>
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
@@ -16,7 +16,7 @@ namespace {
 
 using std::chrono::milliseconds;
 
-int16_t minutes_of(std::chrono::seconds offset) { return static_cast<int16_t>(offset.count() / 60); }
+constexpr cctz::civil_day kEpoch(1970, 1, 1);
 
 }  // namespace
 
@@ -31,30 +31,30 @@ void refuse_future(int64_t time_ms, int64_t now, const std::string& field) {
 std::optional<Zone> Zone::named(const std::string& name) {
   Zone zone;
   if (name == "UTC") return zone;
-  try {
-    zone.zone_ = date::locate_zone(name);
-  } catch (const std::runtime_error&) {
+  // The library would also take a path, or the machine's own zone.
+  if (name.starts_with('/') || name.find_first_of(".:") != std::string::npos || name == "localtime")
     return std::nullopt;
-  }
-  return zone;
+  return cctz::load_time_zone(name, &zone.zone_.emplace()) ? std::optional(zone) : std::nullopt;
 }
 
 Moment Zone::at(int64_t unix_ms) const {
-  if (zone_ == nullptr) return {unix_ms};
-  return {unix_ms, minutes_of(zone_->get_info(date::sys_time<milliseconds>(milliseconds(unix_ms))).offset)};
+  if (!zone_) return {unix_ms};
+  const cctz::time_point<cctz::seconds> instant(cctz::seconds(floor_div(unix_ms, kSecondMs)));
+  return {unix_ms, static_cast<int16_t>(zone_->lookup(instant).offset / 60)};
 }
 
 Moment Zone::from_local(int64_t local_ms) const {
-  if (zone_ == nullptr) return {local_ms};
-  const int16_t offset =
-      minutes_of(zone_->get_info(date::local_time<milliseconds>(milliseconds(local_ms))).first.offset);
+  if (!zone_) return {local_ms};
+  const int64_t local = floor_div(local_ms, kSecondMs);
+  const int64_t instant = zone_->lookup(cctz::civil_second(kEpoch) + local).pre.time_since_epoch().count();
+  const auto offset = static_cast<int16_t>((local - instant) / 60);
   return {local_ms - offset * kMinuteMs, offset};
 }
 
 std::optional<int64_t> days_of(int year, int month, int day) {
   if (year < 0 || year > 9999 || month < 1 || month > 12 || day < 1 || day > 31) return std::nullopt;
-  const date::year_month_day when = date::year(year) / month / day;
-  return when.ok() ? std::optional<int64_t>(date::sys_days(when).time_since_epoch().count()) : std::nullopt;
+  const cctz::civil_day when(year, month, day);
+  return when.day() == day ? std::optional<int64_t>(when - kEpoch) : std::nullopt;
 }
 
 void append_iso(std::string& out, Moment moment) {
@@ -63,11 +63,12 @@ void append_iso(std::string& out, Moment moment) {
     out += static_cast<char>('0' + number / 10 % 10);
     out += static_cast<char>('0' + number % 10);
   };
-  const date::year_month_day day{date::sys_days(date::days(floor_div(moment.local_ms(), kDayMs)))};
-  pair("", static_cast<int>(day.year()) / 100);
-  pair("", static_cast<int>(day.year()));
-  pair("-", static_cast<unsigned>(day.month()));
-  pair("-", static_cast<unsigned>(day.day()));
+  const cctz::civil_day day = kEpoch + floor_div(moment.local_ms(), kDayMs);
+  pair("", day.year() / 100);
+  pair("", day.year());
+  pair("-", day.month());
+  pair("-", day.day());
+
   if (!moment.has_hour) return;
   const int64_t in_day = floor_mod(moment.local_ms(), kDayMs);
   pair("T", in_day / kHourMs);

@@ -1,15 +1,12 @@
 #pragma once
 
+#include <cctz/time_zone.h>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "engine/charge/charge.hpp"
-
-namespace date {
-class time_zone;
-}
 
 namespace precedent {
 
@@ -31,7 +28,7 @@ class Zone {
   Moment from_local(int64_t local_ms) const;
 
  private:
-  const date::time_zone* zone_ = nullptr;
+  std::optional<cctz::time_zone> zone_;
 };
 
 // Days since 1970, if there is such a date.

@@ -43,6 +43,7 @@ Moment place(int64_t days, const WrittenTime& written, const TimeStyle& style) {
   Moment moment = written.offset_minutes
                       ? Moment{local_ms - *written.offset_minutes * kMinuteMs, *written.offset_minutes}
                       : style.zone.from_local(local_ms);
+  if (written.is_utc && !style.utc_is_local) moment = style.zone.at(moment.unix_ms);
   moment.has_hour = written.clock_ms && !(style.dates_only && *written.clock_ms == 0);
   return moment;
 }

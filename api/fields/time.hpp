@@ -20,6 +20,7 @@ struct TimeStyle {
   TimeUnit unit = TimeUnit::kUnsettled;     // Unsettled takes Unix seconds or milliseconds by size.
   bool dates_only = false;                  // A spreadsheet has written 00:00 after every date.
   Zone zone{};
+  bool utc_is_local = false;  // An export writes Z for an offset of zero.
 };
 
 // Throws FieldError.

@@ -102,17 +102,27 @@ class Scanner {
     std::string_view hours = digits();
     std::string_view minutes;
     std::string_view seconds;
+    // A point divides the parts only as in 15.30.50, which ISO 8601 does not allow. Otherwise it starts a fraction.
+    const bool dotted =
+        rest_.starts_with('.') && (!marked || rest_.substr(std::min<size_t>(3, rest_.size())).starts_with('.'));
+    const std::string_view divider = dotted ? "." : ":";
     if (marked && (hours.size() == 4 || hours.size() == 6)) {
       minutes = hours.substr(2, 2);
       seconds = hours.substr(4);
       hours = hours.substr(0, 2);
-    } else if (take(":.")) {
+    } else if (take(divider)) {
       minutes = digits();
-      if (minutes.size() != 2 || (take(":.") && (seconds = digits()).size() != 2)) return false;
+      if (minutes.size() != 2 || (take(divider) && (seconds = digits()).size() != 2)) return false;
     }
-    const int milliseconds =
-        !seconds.empty() && take(".,") ? value_of((std::string(digits()) + "000").substr(0, 3)) : 0;
+    // Without the T, 15:30.50 could as well be seconds.
+    int64_t milliseconds = 0;
+    const bool has_fraction = (marked || !seconds.empty()) && take(".,");
+    if (has_fraction) {
+      const int64_t unit_ms = !seconds.empty() ? kSecondMs : !minutes.empty() ? kMinuteMs : kHourMs;
+      milliseconds = value_of(std::string(digits()) + "00000000") * unit_ms / 100'000'000;
+    }
     int hour = value_of(hours);
+
     skip(" ");
     const bool afternoon = take("Pp");
     if (afternoon || take("Aa")) {
@@ -120,7 +130,7 @@ class Scanner {
       if (!take("Mm") || hour < 1 || hour > 12) return false;
       take(".");
       hour = hour % 12 + (afternoon ? 12 : 0);
-    } else if (minutes.empty()) {
+    } else if (minutes.empty() && !has_fraction) {
       return false;
     }
     time_.clock_ms = hour * kHourMs + value_of(minutes) * kMinuteMs + value_of(seconds) * kSecondMs + milliseconds;
@@ -134,6 +144,7 @@ class Scanner {
     if (rest_.empty()) return true;
     if (const std::string name = word(); !name.empty() && name != "z" && name != "utc" && name != "gmt") return false;
     time_.offset_minutes = 0;
+    time_.is_utc = true;
     const bool west = take("-");
     if (!west && !take("+")) return true;
     const std::string_view number = digits();
@@ -141,6 +152,7 @@ class Scanner {
     const std::string_view minutes = take(":") ? digits() : number.substr(hours.size());
     const int offset = value_of(hours) * 60 + value_of(minutes);
     time_.offset_minutes = static_cast<int16_t>(west ? -offset : offset);
+    time_.is_utc = west && offset == 0;
     return !hours.empty() && number.size() <= 4 && (minutes.empty() || minutes.size() == 2) && value_of(hours) < 24 &&
            value_of(minutes) < 60;
   }

@@ -15,6 +15,7 @@ struct WrittenTime {
   std::optional<size_t> month_at{};  // Where the month was a name.
   std::optional<int64_t> clock_ms{};
   std::optional<int16_t> offset_minutes{};
+  bool is_utc = false;  // Z, UTC or -00:00, which by RFC 9557 give the instant and say nothing of the local hour.
 
   static std::optional<WrittenTime> read(std::string_view text);
 };

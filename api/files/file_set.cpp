@@ -32,6 +32,7 @@ void survey(Table& table, std::vector<Binding>& bindings) {
 FileSet::FileSet(const std::vector<std::string>& paths, InputOptions options, Wanted wanted)
     : options_(std::move(options)), wanted_(std::move(wanted)) {
   export_options_.time.zone = options_.time.zone;
+  export_options_.time.utc_is_local = true;
   export_options_.decimal_mark = DecimalMark::kPoint;
   export_options_.spending_is_negative = false;
   RowReader blank(wanted_, options_);

@@ -65,6 +65,28 @@ TEST_CASE("A configured zone has daylight saving") {
   const TimeStyle london{.zone = Zone::named("Europe/London").value_or(Zone())};
   CHECK(to_iso(read_time("2025-01-15 12:00", london, "time").unix_ms) == "2025-01-15T12:00:00Z");
   CHECK(to_iso(read_time("2025-07-15 12:00", london, "time").unix_ms) == "2025-07-15T11:00:00Z");
+  CHECK(to_iso(read_time("2061-07-15 12:00", london, "time").unix_ms) == "2061-07-15T11:00:00Z");
+  CHECK(to_iso(read_time("2025-10-26 01:30", london, "time")) == "2025-10-26T01:30:00+01:00");
+  CHECK(to_iso(read_time("2025-03-30 01:30", london, "time").unix_ms) == "2025-03-30T01:30:00Z");
+}
+
+TEST_CASE("Z gives the instant, and the configured zone the hour") {
+  const TimeStyle tokyo{.zone = Zone::named("Asia/Tokyo").value_or(Zone())};
+  for (const char* text : {"2025-07-15T03:00:00Z", "2025-07-15 03:00 UTC", "2025-07-15T03:00-00:00", "1752548400"})
+    CHECK(to_iso(read_time(text, tokyo, "time")) == "2025-07-15T12:00:00+09:00");
+  CHECK(read_time("2025-07-15T03:00+00:00", tokyo, "time").local_hour() == 3);
+}
+
+TEST_CASE("A fraction is of the part that it follows") {
+  const auto clock = [](std::string_view text) {
+    return to_iso(read_time("2025-03-04" + std::string(text), {}, "time")).substr(11);
+  };
+  for (const char* text : {"T15:30.50", "T15:30,5", "T1530.5", " 15.30.30", "T15.30.30"})
+    CHECK(clock(text) == "15:30:30Z");
+  CHECK(clock("T15.25") == "15:15:00Z");
+  CHECK(clock(" 15.25") == "15:25:00Z");
+  CHECK(clock("T15:30:00.1239") == "15:30:00.123Z");
+  CHECK_THROWS_AS(clock(" 15:30.50"), FieldError);
 }
 
 TEST_CASE("Any text survives CSV, and none starts a formula") {
