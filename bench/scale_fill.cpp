@@ -50,7 +50,7 @@ void fill(const std::filesystem::path& path, uint64_t cards) {
   }
   writing.wait();
   store.database().flush();
-  store.database().purge("");
+  store.database().compact();
 }
 
 }  // namespace

@@ -4,9 +4,11 @@
 #include <boost/unordered/unordered_flat_set.hpp>
 #include <cmath>
 
+#include "engine/base/errors.hpp"
 #include "engine/base/hash.hpp"
 #include "engine/base/prefetch.hpp"
 #include "engine/base/text.hpp"
+#include "engine/recall/eviction.hpp"
 #include "engine/shared/cohort.hpp"
 #include "engine/shared/known_frauds.hpp"
 
@@ -17,17 +19,6 @@ constexpr size_t kInsertsPerCharge = 8;
 constexpr size_t kWorthThreads = 16;
 constexpr size_t kMaxArrivals = 2 * Engine::kStepCharges;
 
-// Drops what `Past` already hides, in batches, because a graph has to be rebuilt after each.
-void trim(Memory& card, const Settings& settings, int64_t newest_ms) {
-  constexpr size_t kChargesPerLook = 16;
-  const int64_t horizon_ms = newest_ms - settings.retention_ms;
-  const size_t excess = card.size() - std::min(card.size(), settings.max_charges);
-  if (excess > settings.max_charges / 4 || (card.size() % kChargesPerLook == 0 &&
-                                            card[card.until(kDistantFutureMs)[card.size() / 4]].time_ms < horizon_ms)) {
-    card.remove_if([&](uint32_t slot) { return slot < excess || card[slot].time_ms < horizon_ms; });
-  }
-}
-
 // A batch is larger than the processor's cache, and long text lies apart from its record.
 void prefetch_text(const Record& record) {
   prefetch(record.charge.id.data(), 1);
@@ -36,13 +27,21 @@ void prefetch_text(const Record& record) {
 }
 
 // `before` is told whether the charge will still vouch as it did.
-void restate(Memory& memory, const Record& record, const Currencies& currencies, FunctionRef<void(bool)> before) {
+void restate(Memory& memory, const Record& record, std::optional<double> rate, FunctionRef<void(bool)> before) {
   const std::optional<uint32_t> slot = memory.find(record.sequence);
   if (!slot) return;
   Entry entry = memory[*slot];
-  entry.take_standing(record, currencies);
+  entry.take_standing(record, rate);
   before(entry.vouches(kDistantFutureMs) == memory[*slot].vouches(kDistantFutureMs));
   memory.replace(*slot, entry);
+}
+
+void withhold_good_news(Record& record) {
+  for (FollowUp& next : record.awaited) {
+    using enum FollowUp::Kind;
+    if (next.kind == kGenuine || next.kind == kApproved || next.kind == kCleared) next.arrived_ms = kNeverMs;
+  }
+  std::ranges::stable_sort(record.awaited, {}, &FollowUp::arrived_ms);
 }
 
 }  // namespace
@@ -53,9 +52,17 @@ Engine::Engine(Settings settings, Rulebook rulebook, Storage& storage, size_t th
     : settings_(std::move(settings)),
       rulebook_(std::move(rulebook)),
       storage_(storage),
+      limits_(storage.progress().limits.raised_to(settings_.limits)),
+      horizon_ms_(limits_.horizon_ms(storage.progress().newest_ms)),
+      rates_(settings_.currencies, fixed_home() != 0 ? fixed_home() : storage.progress().currency.code),
       workers_(threads),
       run_ids_(std::make_unique<IdSet>()) {
   for (size_t i = 0; i < workers_.size(); ++i) judges_.push_back(std::make_unique<Judge>(settings_));
+  storage_.progress().limits = limits_;
+  for (Memory* shared : {&storage_.cohort(), &storage_.known_frauds()}) {
+    drop_before(*shared, horizon_ms_);
+    refreshed(*shared);
+  }
 }
 
 Engine::~Engine() = default;
@@ -88,8 +95,9 @@ void Engine::finish() {
 }
 
 void Engine::catch_up() {
-  take_due(storage_.progress().newest_ms);
+  take_due(storage_.progress().newest_ms, SIZE_MAX);
   finish();
+  for (; storage_.may_expire(horizon_ms_); storage_.commit()) storage_.expire(horizon_ms_, kStepCharges);
 }
 
 // Makes sure that the storage has the latest of a record, and says whether that took anything.
@@ -99,49 +107,119 @@ bool Engine::settle(const std::string& id) {
   return true;
 }
 
-void Engine::take_charge(Event& event) {
+// The currency that the configuration or the model makes the home one, or zero.
+uint16_t Engine::fixed_home() const {
+  const std::string& base = settings_.currencies.base;
+  return pack_currency(base.empty() ? rulebook_.model->population.currency() : base);
+}
+
+void Engine::use_home(uint16_t home) {
+  if (home == rates_.home()) return;
+  finish_run();
+  rates_ = Rates(settings_.currencies, home);
+  refreshed(storage_.cohort());
+  refreshed(storage_.known_frauds());
+}
+
+// A memory may have been written under other rates. It is converted when it is first used, so that new rates cost no
+// pass over the store.
+Memory& Engine::refreshed(Memory& memory) {
+  if (memory.checked_for() == rates_.home()) return memory;
+  Judge& judge = *judges_.front();
+  std::vector<int16_t> vector;
+  for (uint32_t slot = 0; slot < memory.size(); ++slot) {
+    Entry entry = memory[slot];
+    const std::optional<double> rate = rates_.of(entry.currency);
+    entry.convert(rate);
+    entry.stale = false;
+    if (entry == memory[slot]) continue;
+    if (const std::optional<Record> record = memory[slot].stale ? storage_.record_of(entry) : std::nullopt) {
+      judge.encode_again(record->charge, rate, memory.index().at(slot), vector);
+    } else {
+      judge.change_amount(memory.index().at(slot), entry.amount, vector);
+    }
+    memory.replace(slot, entry, vector);
+  }
+  memory.mark_checked(rates_.home());
+  return memory;
+}
+
+// Reads all that could be damaged, before anything is changed. False if the charge needs no judging.
+bool Engine::look_up(Event& event) {
   Record& record = event.record;
   Charge& charge = record.charge;
-  charge.card = storage_.owner(charge.card);
-  if (event.kind == Event::Kind::kCharge) {
-    if (std::optional<Record> known = storage_.find(charge.id)) {
+  try {
+    charge.card = storage_.owner(charge.card);
+    if (std::optional<Record> known = event.kind == Event::Kind::kCharge ? storage_.find(charge.id) : std::nullopt) {
       if (event.any_time) charge.time = known->charge.time;
       event.status = known->charge == charge ? Event::Status::kRepeated : Event::Status::kConflict;
-      if (event.status == Event::Status::kConflict) return;
+      if (event.status == Event::Status::kConflict) return false;
       await(*known, record.awaited);
       record = std::move(*known);
-      return;
+      return false;
     }
-    if (storage_.was_erased(charge.id)) event.status = Event::Status::kErased;
+    if (event.kind == Event::Kind::kCharge && storage_.was_erased(charge.id)) event.status = Event::Status::kErased;
+    storage_.memory(charge.card);
+  } catch (const DamageError&) {
+    event.status = Event::Status::kDamaged;
+    return false;
   }
+  return true;
+}
+
+void Engine::take_charge(Event& event) {
+  if (!look_up(event)) return;
+  Record& record = event.record;
+  const Charge& charge = record.charge;
   const bool learn = event.kind == Event::Kind::kCharge && event.status == Event::Status::kDone;
   Progress& progress = storage_.progress();
   const int64_t time_ms = charge.time.unix_ms;
+
+  const uint16_t home = fixed_home() != 0 ? fixed_home() : progress.currency.given(charge);
+  use_home(learn || fixed_home() != 0 ? home : progress.currency.code);
   // The cohort takes its members when a run ends, which must be before any of them could have matured.
   if (settings_.cohort && time_ms - run_earliest_ms_ >= settings_.maturity_ms) finish_run();
-  if (learn) take_due(time_ms);
-  if (learn) keep_house();
+  if (learn) {
+    progress.arrivals_spent -= std::min(progress.arrivals_spent, Progress::kArrivalsPerCharge);
+    progress.arrivals_spent += take_due(time_ms, Progress::kMostArrivalsAtOnce - progress.arrivals_spent);
+    advance_time(time_ms);
+    keep_house();
+  }
 
   record.follow_ups.clear();
+  record.superseded.clear();
   record.answer.signals = {};
   if (const uint64_t tag = tag_of(charge.merchant_or_name())) {
     Merchant& merchant = storage_.merchant(tag);
     const int64_t delay_ms = rulebook_.model->label_delay_ms.value_or(settings_.label_delay_ms);
-    merchant.describe(time_ms, delay_ms, settings_.retention_ms, record.answer.signals);
-    if (learn && !charge.is_refund()) merchant.count_charge(time_ms);
+    merchant.describe(time_ms, delay_ms, std::max(horizon_ms_, time_ms - limits_.kept_ms()), record.answer.signals);
+    if (learn && !charge.is_refund() && !event.is_copy) merchant.count_charge(time_ms);
   }
   if (learn) {
     record.sequence = progress.next_sequence++;
-    progress.newest_ms = std::max(progress.newest_ms, time_ms);
+    progress.currency.learn(charge, home);
     run_earliest_ms_ = std::min(run_earliest_ms_, time_ms);
   }
-  add_job(event, learn);
+  Job& job = add_job(event, refreshed(storage_.memory(charge.card)), learn);
+  // A dry run in what would become the home currency.
+  if (home != rates_.home()) job.rate = 1;
 }
 
 void Engine::take_follow_up(Event& event) {
-  std::optional<Record> known = storage_.find(event.record.charge.id);
-  if (!known) {
-    event.status = storage_.was_erased(event.record.charge.id) ? Event::Status::kErased : Event::Status::kUnknown;
+  std::string& id = event.record.charge.id;
+  std::optional<Record> known;
+  try {
+    if (!event.masked_id.empty()) {
+      settle(event.masked_id);
+      if (!storage_.find(id)) id = event.masked_id;
+    }
+    known = storage_.find(id);
+    if (!known || known->charge.time.unix_ms < horizon_ms_) {
+      event.status = !known && storage_.was_erased(id) ? Event::Status::kErased : Event::Status::kUnknown;
+      return;
+    }
+  } catch (const DamageError&) {
+    event.status = Event::Status::kDamaged;
     return;
   }
   if (event.kind == Event::Kind::kAwait) await(*known, event.record.awaited);
@@ -163,8 +241,10 @@ void Engine::await(Record& known, std::span<const FollowUp> follow_ups) {
   if (changed) storage_.update(known);
 }
 
-void Engine::take_due(int64_t time_ms) {
-  while (true) {
+// Returns how many arrived. Those of expired charges do not count, because only some kinds of storage still have them.
+size_t Engine::take_due(int64_t time_ms, size_t most) {
+  size_t taken = 0;
+  while (taken < most) {
     if (run_due_ms_ < time_ms) finish_run();
     if (arrival_count_ == kMaxArrivals) {
       finish();
@@ -173,53 +253,81 @@ void Engine::take_due(int64_t time_ms) {
     if (arrival_count_ == arrivals_.size()) arrivals_.emplace_back().kind = Event::Kind::kFollowUp;
     Event& event = arrivals_[arrival_count_];
     Record& record = event.record;
-    if (!storage_.take_due(time_ms, record)) return;
+    if (!storage_.take_due(time_ms, record)) break;
     if (settle(record.charge.id)) record = storage_.find(record.charge.id).value_or(Record());
-    if (record.awaited.empty() || record.awaited.front().arrived_ms >= time_ms) continue;
+    if (record.awaited.empty() || record.awaited.front().arrived_ms >= time_ms ||
+        record.charge.time.unix_ms < horizon_ms_)
+      continue;
     ++arrival_count_;
+    ++taken;
     const Label was = record.standing().label;
     record.take_awaited();
     restate_everywhere(event, was);
   }
+  return taken;
+}
+
+void Engine::advance_time(int64_t time_ms) {
+  Progress& progress = storage_.progress();
+  progress.newest_ms = std::max(progress.newest_ms, time_ms);
+  if (limits_.horizon_ms(progress.newest_ms) == horizon_ms_) return;
+  finish_run();
+  horizon_ms_ = limits_.horizon_ms(progress.newest_ms);
+  drop_before(storage_.cohort(), horizon_ms_);
+  drop_before(storage_.known_frauds(), horizon_ms_);
 }
 
 void Engine::restate_everywhere(Event& event, Label was) {
   const Record& record = event.record;
   // Other cards must be judged without a change that came after them, so one that they could notice ends the run.
-  restate(storage_.cohort(), record, settings_.currencies, [&](bool vouches_alike) {
+  restate(storage_.cohort(), record, rate_of(record.charge), [&](bool vouches_alike) {
     if (!vouches_alike) finish_run();
   });
-  if ((was == Label::kFraud) != (record.standing().label == Label::kFraud)) share_verdict(record);
-  add_job(event, true);
+  const Standing standing = record.standing();
+  const bool changes_verdict = (was == Label::kFraud) != (standing.label == Label::kFraud);
+  const auto take_standing = [&](Entry& entry) { entry.take_standing(record, std::nullopt); };
+  // Most follow-ups need neither the charge's vector nor a rate.
+  if (!changes_verdict && !standing.cleared &&
+      storage_.change_unloaded(record.charge.card, record.sequence, take_standing))
+    return storage_.update(record);
+  Memory* card = nullptr;
+  try {
+    card = &storage_.memory(record.charge.card);
+  } catch (const DamageError&) {
+    // The record keeps the follow-up, and salvaging the store rebuilds the card's memory from its records.
+    return storage_.update(record);
+  }
+  refreshed(*card);
+  if (changes_verdict) share_verdict(record, *card);
+  add_job(event, *card, true);
 }
 
-void Engine::share_verdict(const Record& record) {
-  Entry entry = Entry::of(record.charge, settings_.currencies);
+void Engine::share_verdict(const Record& record, const Memory& card) {
+  const std::optional<double> rate = rate_of(record.charge);
+  Entry entry = Entry::of(record.charge, rate);
   entry.sequence = record.sequence;
-  entry.take_standing(record, settings_.currencies);
-  const Memory& card = storage_.memory(record.charge.card);
-  // The run could be about to trim the charge from its card.
-  if (card.size() + job_count_ > settings_.max_charges ||
-      entry.time_ms < storage_.progress().newest_ms - settings_.retention_ms)
-    finish_run();
+  entry.take_standing(record, rate);
+  // The run could be about to evict the charge from its card.
+  if (card.size() + job_count_ > limits_.max_charges) finish_run();
+
   const std::optional<uint32_t> slot = card.find(record.sequence);
+  entry.surplus = !slot || card[*slot].surplus;
   if (const uint64_t tag = tag_of(record.charge.merchant_or_name()); tag != 0 && !entry.refund) {
     constexpr float kQuietBelow = 3;
     const bool quiet = slot && card[*slot].evidence < kQuietBelow;
     storage_.merchant(tag).count_fraud(entry.time_ms, quiet, entry.label == Label::kFraud ? 1 : -1);
   }
-  // Only the remembered vector has what an outside embedder gave.
   std::vector<int16_t> vector;
   if (slot) vector.assign(card.index().at(*slot).begin(), card.index().at(*slot).end());
-  if (!slot) judges_.front()->encode(record.charge, vector);
   known_frauds::update(storage_, entry, vector, [&] { finish_run(); });
 }
 
-Engine::Job& Engine::add_job(Event& event, bool learn) {
+Engine::Job& Engine::add_job(Event& event, Memory& card, bool learn) {
   if (job_count_ == jobs_.size()) jobs_.emplace_back();
   Job& job = jobs_[job_count_++];
   job.event = &event;
-  job.card = &storage_.memory(event.record.charge.card);
+  job.card = &card;
+  job.rate = rate_of(event.record.charge);
   job.learn = learn;
   job.frauds_known = storage_.known_frauds().size();
   run_ids_->insert(quick_hash(event.record.charge.id));
@@ -230,15 +338,19 @@ Engine::Job& Engine::add_job(Event& event, bool learn) {
 void Engine::run_job(Job& job, Judge& judge, const Memory& cohort, const Memory& known_frauds) const {
   Record& record = job.event->record;
   Memory& card = *job.card;
-  if (job.event->kind == Event::Kind::kFollowUp)
-    return restate(card, record, settings_.currencies, [](bool /*vouches_alike*/) {});
-  judge.encode(record.charge, job.vector);
-  job.entry =
-      judge.judge(record.charge, job.vector, {card, cohort, known_frauds, job.frauds_known}, rulebook_, record.answer);
-  if (!job.learn) return;
+  if (job.event->kind == Event::Kind::kFollowUp) return restate(card, record, job.rate, [](bool /*vouches_alike*/) {});
+  drop_before(card, horizon_ms_);
+  judge.encode(record.charge, job.rate, job.vector);
+  job.entry = Entry::of(record.charge, job.rate);
+  const int64_t oldest_ms = std::max(horizon_ms_, job.entry.time_ms - limits_.kept_ms());
+  judge.judge(record.charge, job.entry, job.vector, {card, cohort, known_frauds, job.frauds_known, oldest_ms},
+              rulebook_, rates_, record.answer);
+  if (!job.learn || job.entry.time_ms < horizon_ms_) return;
+  if (job.entry.declined && job.event->decline_stands) withhold_good_news(record);
   job.entry.position = job.entry.sequence = record.sequence;
   card.add(job.entry, job.vector);
-  trim(card, settings_, job.entry.time_ms);
+  evict_excess(card, limits_.max_charges);
+
   card.tend(kInsertsPerCharge);
 }
 
@@ -286,25 +398,23 @@ void Engine::finish_run() {
       storage_.update(job.event->record);
     } else {
       storage_.add(job.event->record);
-      if (settings_.cohort) cohort::offer(storage_, job.entry, job.vector);
+      if (settings_.cohort && !job.event->is_copy && job.entry.time_ms >= horizon_ms_)
+        cohort::offer(storage_, job.entry, job.vector);
     }
   }
 }
 
 void Engine::keep_house() {
   constexpr uint64_t kChargesPerExpiry = 32;
-  // The horizon moves a week at a time, so that a card's graph is rebuilt for expiry at most that often.
-  constexpr int64_t kExpiryStepMs = 7 * kDayMs;
   const Progress& progress = storage_.progress();
   if (progress.next_sequence % kStepCharges == 0) {
     finish_run();
     cohort::tend(storage_);
     known_frauds::tend(storage_);
   }
-  const int64_t horizon_ms = floor_div(progress.newest_ms - settings_.retention_ms, kExpiryStepMs) * kExpiryStepMs;
-  if (progress.next_sequence % kChargesPerExpiry == 0 && storage_.may_expire(horizon_ms)) {
+  if (progress.next_sequence % kChargesPerExpiry == 0 && storage_.may_expire(horizon_ms_)) {
     finish_run();
-    storage_.expire(horizon_ms, 4 * kChargesPerExpiry);
+    storage_.expire(horizon_ms_, 4 * kChargesPerExpiry);
   }
 }
 

@@ -18,12 +18,13 @@ namespace precedent {
 // clock, the number of threads, the size of the batches, or when the storage is committed or reopened.
 //
 // One thread at a time calls it. Nothing is promised to be durable until the caller commits the storage. The engine
-// commits too, where so many awaited follow-ups come due at once that they would not fit in memory.
+// commits too, where one call brings so many awaited follow-ups due that they would not fit in memory.
 class Engine {
  public:
   // The cohort is tended once in so many charges. No run is longer, so it is also the best size for a batch.
   static constexpr uint64_t kStepCharges = 4096;
 
+  // Throws InputError if the settings would lower the limits that the storage remembers.
   Engine(Settings settings, Rulebook rulebook, Storage& storage, size_t threads = 1);
   ~Engine();
   Engine(const Engine&) = delete;
@@ -40,7 +41,8 @@ class Engine {
   void begin(Event& event);
   void finish();
 
-  // Applies the awaited follow-ups that are older than the newest charge, as the next charge would.
+  // Applies all the awaited follow-ups that are older than the newest charge, and drops all that has expired, however
+  // much that is. It may commit.
   void catch_up();
 
  private:
@@ -50,21 +52,29 @@ class Engine {
     Memory* card = nullptr;
     bool learn = false;
     size_t frauds_known = 0;
+    std::optional<double> rate;
     Entry entry;
     std::vector<int16_t> vector;
   };
 
   struct IdSet;
 
+  bool look_up(Event& event);
   void take_charge(Event& event);
   void take_follow_up(Event& event);
-  void take_due(int64_t time_ms);
+  size_t take_due(int64_t time_ms, size_t most);
+  void advance_time(int64_t time_ms);
   void await(Record& known, std::span<const FollowUp> follow_ups);
   void restate_everywhere(Event& event, Label was);
   bool settle(const std::string& id);
 
-  void share_verdict(const Record& record);
-  Job& add_job(Event& event, bool learn);
+  void share_verdict(const Record& record, const Memory& card);
+
+  uint16_t fixed_home() const;
+  void use_home(uint16_t home);
+  std::optional<double> rate_of(const Charge& charge) const { return rates_.of(pack_currency(charge.currency)); }
+  Memory& refreshed(Memory& memory);
+  Job& add_job(Event& event, Memory& card, bool learn);
   void run_job(Job& job, Judge& judge, const Memory& cohort, const Memory& known_frauds) const;
   void finish_run();
   void keep_house();
@@ -73,6 +83,9 @@ class Engine {
   Settings settings_;
   Rulebook rulebook_;
   Storage& storage_;
+  Limits limits_;
+  int64_t horizon_ms_;  // Charges before it have expired, whether or not the storage has dropped them yet.
+  Rates rates_;
   Workers workers_;
   std::vector<std::unique_ptr<Judge>> judges_;
   std::vector<CardKey> cards_;

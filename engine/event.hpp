@@ -24,6 +24,7 @@ struct Event {
     kUnknown,   // No charge has the id.
     kErased,    // The id's card was erased. A charge is scored but not learned.
     kFull,      // The charge has as many follow-ups as it may.
+    kDamaged,   // The store cannot read what the event needs. Nothing was done.
   };
 
   Kind kind = Kind::kCharge;
@@ -33,6 +34,12 @@ struct Event {
 
   // For a charge that was stamped on arrival, so that its retry carries another time.
   bool any_time = false;
+  // For a follow-up: the id that its charge has if `record.charge.id` holds its card's number.
+  std::string masked_id;
+  // For a backtest's charge: it is a copy, which its own card learns and other cards never see.
+  bool is_copy = false;
+  // For a backtest's charge: if it is declined, then as in real life no word ever comes that it was genuine.
+  bool decline_stands = false;
 
   bool is_scored() const { return kind == Kind::kCharge || kind == Kind::kDryRun; }
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "engine/decide/reasons.hpp"
 #include "engine/reconstruct/reconstruct.hpp"
@@ -22,28 +23,80 @@ Citation cite(const Memory& memory, Neighbour neighbour) {
   return {entry.sequence, entry.time_ms, as_given(neighbour.cosine)};
 }
 
-void describe_charge(const Charge& charge, const Entry& entry, const Population& population, Signals& signals) {
-  constexpr int64_t kMondayToEpochDays = 3;
-  if (!entry.refund && comparable(pack_currency(population.currency()), entry.unit)) {
-    signals[Signal::kAmount] = std::log1p(entry.amount);
+// The signals that depend on a model's population or on its currency.
+void describe_amounts(const Past& past, const Model& model, const Rates& rates, Signals& signals, Facts& facts) {
+  const Entry& entry = past.charge();
+  const Population& population = model.population;
+  const auto scale = static_cast<float>(1 / rates.of(pack_currency(population.currency())).value_or(1));
+  if (!entry.no_rate) {
+    if (!entry.refund) signals[Signal::kAmount] = std::log1p(scale * entry.amount);
+    population.describe(entry, scale * entry.amount, signals);
   }
+  describe_habits(past, entry.no_rate ? kMissing : population.mean_amount() / scale, signals, facts);
+  describe_totals(past, scale, signals);
+}
+
+void describe_charge(const Charge& charge, const Entry& entry, Signals& signals) {
+  constexpr int64_t kMondayToEpochDays = 3;
+
   if (charge.time.has_hour) signals[Signal::kHour] = static_cast<float>(charge.time.local_hour());
   signals[Signal::kWeekday] =
       static_cast<float>(floor_mod(floor_div(charge.time.local_ms(), kDayMs) + kMondayToEpochDays, 7));
   if (entry.has_channel) signals[Signal::kOnline] = entry.online ? 1 : 0;
-  population.describe(entry, signals);
+}
+
+std::vector<float> as_floats(Vector vector, size_t width) {
+  std::vector<float> floats(width);
+  for (size_t i = 0; i < std::min(width, vector.size()); ++i) floats[i] = static_cast<float>(vector[i]) / kVectorScale;
+  return floats;
+}
+
+Amount amount_of_ticks(double ticks) {
+  constexpr auto kMaxTicks = static_cast<double>(Amount::kMaxMajor * Amount::kPerMajor);
+  return {std::llround(std::clamp(ticks, -kMaxTicks, kMaxTicks))};
 }
 
 }  // namespace
 
-void Judge::encode(const Charge& charge, std::vector<int16_t>& vector) {
-  const auto rate = settings_.currencies.rates.find(charge.currency);
-  if (rate == settings_.currencies.rates.end()) return quantise(encoder_.encode(charge), vector);
-  constexpr auto kMaxTicks = static_cast<double>(Amount::kMaxMajor * Amount::kPerMajor);
+void Judge::encode(const Charge& charge, std::optional<double> rate, std::vector<int16_t>& vector) {
+  if (rate.value_or(1) == 1) return quantise(encoder_.encode(charge), vector);
   converted_ = charge;
-  converted_.amount.ticks =
-      std::llround(std::clamp(static_cast<double>(charge.amount.ticks) * rate->second, -kMaxTicks, kMaxTicks));
+  converted_.amount = amount_of_ticks(static_cast<double>(charge.amount.ticks) * rate.value_or(1));
   quantise(encoder_.encode(converted_), vector);
+}
+
+void Judge::encode_again(Charge charge, std::optional<double> rate, Vector old, std::vector<int16_t>& vector) {
+  std::vector<float> floats = as_floats(old, encoder_.width());
+  std::span<float> rest = floats;
+  for (const ColumnSpec& column : settings_.encoder.columns) {
+    const std::span<float> block = rest.first(column.width());
+    rest = rest.subspan(block.size());
+    std::vector<float>& embedding = charge.embeddings.by_column.emplace_back();
+    if (column.embedder.empty() || !normalise(block)) continue;
+    embedding.assign(block.begin(), block.end());
+    std::ranges::transform(column.mean, embedding, embedding.begin(), std::plus<>());
+  }
+  encode(charge, rate, vector);
+}
+
+// A magnitude's block has the same length whatever its value, so the other blocks keep their share of the vector.
+void Judge::change_amount(Vector old, float amount, std::vector<int16_t>& vector) {
+  std::vector<float> floats = as_floats(old, encoder_.width());
+  Charge only_amount;
+  only_amount.amount = amount_of_ticks(static_cast<double>(amount) * Amount::kPerMajor);
+  const std::span<const float> fresh = encoder_.blocks(only_amount);
+  size_t start = 0;
+  for (const ColumnSpec& column : settings_.encoder.columns) {
+    const std::span<float> block = std::span(floats).subspan(start, column.width());
+    if (column.kind == Kind::kMagnitude && column.name == "amount") {
+      const double length = std::sqrt(std::inner_product(block.begin(), block.end(), block.begin(), 0.0));
+      for (size_t i = 0; i < block.size(); ++i)
+        block[i] = static_cast<float>(fresh[start + i] * length / column.weight);
+    }
+    start += block.size();
+  }
+  normalise(floats);
+  quantise(floats, vector);
 }
 
 void Judge::reconstruct(const Past& past, Vector vector, const Memory& cohort, Answer& answer) {
@@ -67,9 +120,8 @@ void Judge::reconstruct(const Past& past, Vector vector, const Memory& cohort, A
   if (!warm && settings_.cohort && cohort.until(charge.time_ms - settings_.maturity_ms).size() >= kMinCohort) {
     const auto is_peer = [&](uint32_t slot) {
       const Entry& peer = cohort[slot];
-      const int64_t age_ms = charge.time_ms - peer.time_ms;
-      return age_ms >= settings_.maturity_ms && age_ms <= settings_.retention_ms && peer.vouches(charge.time_ms) &&
-             comparable(peer.unit, charge.unit);
+      return charge.time_ms - peer.time_ms >= settings_.maturity_ms && peer.time_ms >= past.oldest_ms() &&
+             peer.vouches(charge.time_ms);
     };
     cohort.index().search(vector, std::max(settings_.neighbours, kMinCohort), is_peer, others_);
     if (others_.size() >= kMinCohort) {
@@ -92,10 +144,8 @@ void Judge::compare_with_frauds(const Past& past, Vector vector, const Memories&
   const Entry& charge = past.charge();
   const auto is_case = [&](uint32_t slot) {
     const Entry& fraud = frauds[slot];
-    const int64_t age_ms = charge.time_ms - fraud.time_ms;
-    return slot < memories.frauds_known && fraud.label == Label::kFraud && age_ms >= 0 &&
-           age_ms <= settings_.retention_ms && comparable(fraud.unit, charge.unit) &&
-           !past.memory().find(fraud.sequence);
+    return slot < memories.frauds_known && fraud.label == Label::kFraud && fraud.time_ms <= charge.time_ms &&
+           fraud.time_ms >= past.oldest_ms() && !past.memory().find(fraud.sequence);
   };
   frauds.index().search(vector, kMaxCitations, is_case, others_);
   if (others_.empty()) return;
@@ -117,24 +167,25 @@ void Judge::mute(Signals& signals) const {
   }
 }
 
-Entry Judge::judge(const Charge& charge, Vector vector, const Memories& memories, const Rulebook& rulebook,
-                   Answer& answer) {
+void Judge::judge(const Charge& charge, Entry& entry, Vector vector, const Memories& memories, const Rulebook& rulebook,
+                  const Rates& rates, Answer& answer) {
   constexpr double kWorthASearch = 10;  // One genuine charge in ten.
+  constexpr size_t kMostSharedPerDay = 64;
   const Model& model = *rulebook.model;
-  Entry entry = Entry::of(charge, settings_.currencies);
-  const Past past(memories.card, entry, settings_);
+  const Past past(memories.card, entry, settings_, memories.oldest_ms);
+
   Signals& signals = answer.signals;
   Facts facts;
 
   reconstruct(past, vector, memories.cohort, answer);
-  describe_charge(charge, entry, model.population, signals);
-  describe_habits(past, model.population.mean_amount(entry), signals, facts);
+  describe_charge(charge, entry, signals);
+  describe_amounts(past, model, rates, signals, facts);
   describe_precedents(past, precedents_, signals);
   describe_pace(past, signals, facts);
   describe_burst(past, signals, facts);
+  describe_attempts(past, signals, facts);
   describe_travel(past, signals, facts);
   describe_carry(past, signals, facts);
-  describe_totals(past, signals);
   mute(signals);
   model.weigh(signals);
 
@@ -144,14 +195,16 @@ Entry Judge::judge(const Charge& charge, Vector vector, const Memories& memories
     compare_with_frauds(past, vector, memories, answer, facts);
   }
 
-  const auto decide = [&](const Model& by, double score, const Rule* rule) {
-    return rule != nullptr ? rule->decision : by.thresholds.decide(score, rulebook.policy.allow_unproven_declines);
+  const auto decide = [&](const Model& by, const Signals& seen, double score, const Rule* rule) {
+    if (rule != nullptr) return rule->decision;
+    const Decision decision = by.decide(seen, score, rulebook.policy.allow_unproven_declines);
+    return decision == Decision::kDecline && is_on_new_card(seen) && is_locked_out(past) ? Decision::kReview : decision;
   };
   answer.model = model.id;
   answer.score = model.score(signals);
   const Rule* rule = rulebook.policy.match(charge, answer.score);
   answer.rule = rule != nullptr ? rule->name : "";
-  answer.decision = decide(model, answer.score, rule);
+  answer.decision = decide(model, signals, answer.score, rule);
   explain(charge, entry, facts, model, answer);
   if (!encoder_.unembedded().empty()) {
     answer.reasons.push_back("scored without " + std::string(encoder_.unembedded()) +
@@ -162,12 +215,11 @@ Entry Judge::judge(const Charge& charge, Vector vector, const Memories& memories
   if (const Model* shadow = rulebook.shadow.get()) {
     Signals own = signals;
     Facts unused;
-    describe_charge(charge, entry, shadow->population, own);
-    describe_habits(past, shadow->population.mean_amount(entry), own, unused);
+    describe_amounts(past, *shadow, rates, own, unused);
     mute(own);
     shadow->weigh(own);
     const double score = shadow->score(own);
-    answer.shadow = {shadow->id, score, decide(*shadow, score, rulebook.policy.match(charge, score))};
+    answer.shadow = {shadow->id, score, decide(*shadow, own, score, rulebook.policy.match(charge, score))};
   }
 
   entry.evidence = signals[Signal::kEvidence];
@@ -175,7 +227,7 @@ Entry Judge::judge(const Charge& charge, Vector vector, const Memories& memories
   entry.new_merchant = facts.new_merchant;
   entry.habitual = signals.or_zero(Signal::kHabit) > 0.5F;
   entry.declined = answer.decision == Decision::kDecline;
-  return entry;
+  entry.surplus = past.has_made_today(kMostSharedPerDay);
 }
 
 }  // namespace precedent

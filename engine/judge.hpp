@@ -27,6 +27,7 @@ struct Memories {
   const Memory& cohort;
   const Memory& known_frauds;
   size_t frauds_known;  // The slots past these were labelled after the charge.
+  int64_t oldest_ms;    // Nothing earlier counts.
 };
 
 // Takes one charge from encoding to decision, and changes no memory. It holds working space, so each thread needs its
@@ -35,10 +36,18 @@ class Judge {
  public:
   explicit Judge(const Settings& settings) : settings_(settings), encoder_(settings.encoder) {}
 
-  void encode(const Charge& charge, std::vector<int16_t>& vector);
+  // `rate` is that of the charge's currency, if it has one.
+  void encode(const Charge& charge, std::optional<double> rate, std::vector<int16_t>& vector);
 
-  // Fills `answer`, whose signals hold the merchant's on entry, and returns the entry to remember.
-  Entry judge(const Charge& charge, Vector vector, const Memories& memories, const Rulebook& rulebook, Answer& answer);
+  // The same for a stored charge. What an outside embedder gave is taken from the vector that it had.
+  void encode_again(Charge charge, std::optional<double> rate, Vector old, std::vector<int16_t>& vector);
+
+  // A vector with another amount, and all else as it was.
+  void change_amount(Vector old, float amount, std::vector<int16_t>& vector);
+
+  // Fills `answer`, whose signals hold the merchant's on entry, and completes the entry to remember.
+  void judge(const Charge& charge, Entry& entry, Vector vector, const Memories& memories, const Rulebook& rulebook,
+             const Rates& rates, Answer& answer);
 
  private:
   void reconstruct(const Past& past, Vector vector, const Memory& cohort, Answer& answer);

@@ -6,8 +6,9 @@
 #include <string>
 
 #include "engine/base/units.hpp"
+#include "engine/charge/currency.hpp"
 #include "engine/encode/column_spec.hpp"
-#include "engine/recall/entry.hpp"
+#include "engine/recall/limits.hpp"
 #include "engine/signals/signals.hpp"
 
 namespace precedent {
@@ -21,8 +22,7 @@ struct Settings {
   double sharpness = 5;
   int64_t maturity_ms = 3 * kDayMs;
   size_t warm_up = 5;
-  size_t max_charges = 16'000;
-  int64_t retention_ms = 550 * kDayMs;
+  WantedLimits limits;
   bool cohort = true;
 
   bool similarity_only = false;

@@ -1,6 +1,9 @@
 #include "store/disk_store.hpp"
 
+#include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
+#include "engine/recall/eviction.hpp"
+#include "store/care/salvage.hpp"
 #include "store/format/bytes.hpp"
 #include "store/format/memory_codec.hpp"
 
@@ -16,7 +19,8 @@ std::filesystem::path ready_database(StoreFolder& folder, const DatabaseOptions&
     { const Database created(folder.path() / marker.data, Database::Mode::kCreate, options); }
     folder.set_marker(marker);
   }
-  // Format 2 only adds a kind of key, so the marker is all that changes. It must change before one is written.
+  upgrade(folder);
+  // If that has to wait for the hashing key, the marker must still change before anything new is written.
   if (folder.marker().format < kStoreFormat) {
     Marker marker = folder.marker();
     marker.format = kStoreFormat;
@@ -30,9 +34,15 @@ std::string alias_key(const CardKey& card) { return keys::part(keys::space(card)
 
 std::string followers_key(const CardKey& card) { return keys::part(keys::space(card), keys::Part::kFollowed); }
 
-void drop_before(Memory& memory, int64_t horizon_ms) {
-  if (memory.until(horizon_ms - 1).empty()) return;
-  memory.remove_if([&](uint32_t slot) { return memory[slot].time_ms < horizon_ms; });
+// Damage is reported where it is met, whoever deals with it.
+template <class Read>
+decltype(auto) reporting(const Database& database, Read read) {
+  try {
+    return read();
+  } catch (const DamageError& error) {
+    database.note_damage(error.what());
+    throw;
+  }
 }
 
 }  // namespace
@@ -54,13 +64,50 @@ CardKey owner_in(const Database& database, const CardKey& card) {
   return alias ? Reader(*alias).fixed<CardKey>() : card;
 }
 
+bool holds_card(const Database& database, const CardKey& card) {
+  bool found = false;
+  const auto take_first = [&](std::string_view /*key*/, std::string_view /*value*/) { return !(found = true); };
+  return !database.try_reading([&] { database.scan(keys::space(card), take_first); }) || found;
+}
+
+CardKey held_key(const Database& database, const CardKey& standard, std::span<const CardKey> possible) {
+  for (const CardKey& key : possible) {
+    if (holds_card(database, key)) return key;
+  }
+  for (const CardKey& key : possible) {
+    bool erased = false;
+    database.try_reading([&] { erased = database.get(keys::of_card(keys::kErasures, key)).has_value(); });
+    if (erased) return key;
+  }
+  return standard;
+}
+
+Memory& DiskStore::memory(const CardKey& owner) {
+  return reporting(database_, [&]() -> Memory& { return cards_.get(database_, owner); });
+}
+
+bool DiskStore::change_unloaded(const CardKey& owner, uint64_t position, FunctionRef<void(Entry&)> change) {
+  if (cards_.cached(owner) != nullptr) return false;
+  database_.try_reading([&] {
+    const std::string key = keys::part(keys::space(owner), keys::Part::kEntry, position);
+    const std::optional<std::string> bytes = database_.get(key);
+    if (!bytes) return;
+    std::vector<int16_t> vector;
+    std::string_view brief;
+    Entry entry = codec::decode_entry(*bytes, position, vector, &brief);
+    change(entry);
+    database_.put(key, codec::encode_entry(entry, vector, brief));
+  });
+  return true;
+}
+
 CardKey DiskStore::owner(const CardKey& card) {  // A card with charges of its own is nobody's replacement.
   StoredMemory* known = cards_.cached(card);
   return known != nullptr && known->memory().size() > 0 ? card : owner_in(database_, card);
 }
 
 std::optional<Record> DiskStore::find(std::string_view id) {
-  Ledger::Finding finding = ledger_.find(id);
+  Ledger::Finding finding = reporting(database_, [&] { return ledger_.find(id); });
   unknown_id_.reset();
   if (!finding.record && !finding.erased) unknown_id_ = id;
   return std::move(finding.record);
@@ -112,11 +159,9 @@ void DiskStore::stage() {
 }
 
 void DiskStore::expire(int64_t horizon_ms, size_t limit) {
-  drop_before(cohort(), horizon_ms);
-  drop_before(known_frauds(), horizon_ms);
   tallies_.expire(database_, horizon_ms);
   ledger_.expire(horizon_ms, limit, [&](const Record& record) {
-    drop_before(memory(record.charge.card), horizon_ms);
+    database_.try_reading([&] { drop_before(memory(record.charge.card), horizon_ms); });
     const uint64_t tag = tag_of(record.charge.merchant_or_name());
     if (tag == 0) return;
     const std::span<const Merchant::Period> periods = merchant(tag).periods();
@@ -130,8 +175,8 @@ bool DiskStore::reissue(const CardKey& card, const CardKey& replacement) {
   if (owner(replacement) != replacement || memory(replacement).size() > 0) return false;
   // Cards that already lead to the replacement would be left behind.
   if (database_.get(followers_key(replacement))) return false;
-  database_.put(alias_key(replacement), keys::of_card("", heir));
   database_.put(followers_key(heir), keys::of_card(database_.get(followers_key(heir)).value_or(""), replacement));
+  database_.put(alias_key(replacement), keys::of_card("", heir));
   return true;
 }
 

@@ -17,15 +17,26 @@ namespace precedent {
 // The key under which a card's memory is kept.
 CardKey owner_in(const Database& database, const CardKey& card);
 
-// Storage in RocksDB. A commit is one atomic write, and by default returns only once that is on the disk.
+// Whether the database has charges or a reissue under a key. Where it is damaged, it may have.
+bool holds_card(const Database& database, const CardKey& card);
+
+// The first of a card's possible keys that the database holds, or else that it has erased, or else the standard one.
+CardKey held_key(const Database& database, const CardKey& standard, std::span<const CardKey> possible);
+
+// Storage in RocksDB. One of an earlier format is upgraded when it is opened. A commit is one atomic write, and by
+// default returns only once that is on the disk.
 class DiskStore final : public Storage {
  public:
   DiskStore(StoreFolder& folder, const StoreOptions& options, const DatabaseOptions& database = {});
 
   CardKey owner(const CardKey& card) override;
-  Memory& memory(const CardKey& owner) override { return cards_.get(database_, owner); }
+  Memory& memory(const CardKey& owner) override;
+  bool change_unloaded(const CardKey& owner, uint64_t position, FunctionRef<void(Entry&)> change) override;
   void preload(std::span<const CardKey> cards, Workers& workers) override { cards_.preload(database_, cards, workers); }
   std::optional<Record> find(std::string_view id) override;
+  std::optional<Record> record_of(const Entry& entry) override {
+    return ledger_.readable_at({entry.time_ms, entry.sequence});
+  }
   bool was_erased(std::string_view id) override;
   void add(const Record& record) override;
   void update(const Record& record) override;

@@ -18,21 +18,9 @@ size_t half_of_memory() {
   return bytes / 2;
 }
 
-struct TemporaryFolder {
-  TemporaryFolder() { std::filesystem::create_directory(path); }
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path, ignored);
-  }
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
-
-  std::filesystem::path path = std::filesystem::temp_directory_path() / ("precedent-" + random_secret().substr(0, 16));
-};
-
 struct TemporaryStore {
   explicit TemporaryStore(const StoreOptions& options)
-      : folder(marked(temporary.path / "store")), store(folder, options, {.sync = false}) {}
+      : folder(marked(temporary.path() / "store")), store(folder, options, {.sync = false}) {}
 
   // It is given no key, so the cards in it cannot be tested even if it is left behind.
   static std::filesystem::path marked(std::filesystem::path path) {

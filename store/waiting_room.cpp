@@ -39,9 +39,10 @@ std::optional<Record> WaitingRoom::find(std::string_view id) const {
 }
 
 void WaitingRoom::update(const Record& record) {
-  if (record.awaited.empty() && record.follow_ups.empty()) return;
+  const bool waits = !record.awaited.empty() && record.awaited.front().arrived_ms != kNeverMs;
+  if (!waits && record.follow_ups.empty()) return;
   auto found = seat_by_id_.find(record.charge.id);
-  if (record.awaited.empty()) {
+  if (!waits) {
     if (found == seat_by_id_.end()) return;
     seats_[free_seats_.emplace_back(found->second)].clear();
     seat_by_id_.erase(found);

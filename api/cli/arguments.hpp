@@ -83,6 +83,8 @@ void run_export(const Arguments& arguments);
 void run_backup(const Arguments& arguments);
 void run_restore(const Arguments& arguments);
 void run_verify(const Arguments& arguments);
+void run_salvage(const Arguments& arguments);
+void run_shorten(const Arguments& arguments);
 void run_reencode(const Arguments& arguments);
 void run_erase(const Arguments& arguments);
 

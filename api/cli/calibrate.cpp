@@ -38,7 +38,7 @@ void run_calibrate(const Arguments& given) {
   }
   Config config = configure(arguments);
   const CalibrationPlan plan{time_flag("--from", arguments.from, config), time_flag("--until", arguments.until, config),
-                             config.budgets};
+                             config.budgets, false, config.policy.allow_unproven_declines};
   Output out(arguments.out);
   OptionalOutput tuned_file(arguments.tuned_config);
   LoadedFiles input(arguments, config);

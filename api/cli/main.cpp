@@ -6,6 +6,7 @@
 #include <map>
 
 #include <fmt/format.h>
+#include <sys/resource.h>
 #include "api/cli/arguments.hpp"
 #include "api/files/model_file.hpp"
 #include "engine/base/errors.hpp"
@@ -196,6 +197,12 @@ class CommandLine {
     command("verify", "Check every checksum, record and index of a store or backup", "--store cards", run_verify);
     needs_store("The store or backup");
 
+    command("salvage", "Make a damaged store sound again, with all that can be read", "--store cards", run_salvage);
+    needs_store("The store, which is not being served, or with --out any store or backup");
+    text("--out", given_.out, "DIR", "Make a new store here, and leave the damaged one as it is");
+    command("shorten", "Let a store delete what the configuration's shorter retention or max_charges leaves out",
+            "--store cards --config shorter.toml", run_shorten);
+    needs_store();
     command("reencode", "Convert a store to the configuration's encoder", "--store cards --config new.toml",
             run_reencode);
     needs_store();
@@ -226,8 +233,16 @@ const char* malloc_conf = "thp:always,metadata_thp:always,narenas:4";
 int main(int argc, char** argv) {
   // A file size limit then fails the write, which is reported, instead of killing the process.
   static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
+  // A store's files, and a service's connections, can pass the usual soft limit.
+  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
+    files.rlim_cur = files.rlim_max;
+    ::setrlimit(RLIMIT_NOFILE, &files);
+  }
   try {
     return precedent::CommandLine().run(argc, argv);
+  } catch (const precedent::DamageError& error) {
+    precedent::fail(error.what(), 1);
+    return precedent::fail("`precedent salvage` keeps all that can still be read. A backup may have the rest", 1);
   } catch (const precedent::InputError& error) {
     return precedent::fail(error.what(), 2);
   } catch (const std::exception& error) {

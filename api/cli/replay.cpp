@@ -8,6 +8,8 @@
 #include "api/files/model_file.hpp"
 #include "api/report/replay_summary.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/base/text.hpp"
+#include "store/care/salvage.hpp"
 #include "store/disk_store.hpp"
 #include "store/scratch_store.hpp"
 
@@ -48,10 +50,22 @@ class Destination {
     if (is_vacant(path)) return;
     folder_.emplace(path, config.settings.encoder.fingerprint(), key_, secrets_);
     if (folder_->marker().data.empty()) return;
+    upgrade(*folder_);
     database_.emplace(folder_->path() / folder_->marker().data, Database::Mode::kRead);
-    known_ = {[this](std::string_view id) { return Ledger(*database_).find(id); },
-              [this](const CardKey& card) { return owner_in(*database_, card); }};
+    // A row that meets damage here meets it again in the engine, which sets it aside.
+    known_.find = [this](std::string_view id) {
+      Ledger::Finding finding;
+      return database_->try_reading([&] { finding = Ledger(*database_).find(id); }) ? finding : Ledger::Finding();
+    };
+    known_.owner = [this](CardKey card) {
+      database_->try_reading([&] { card = owner_in(*database_, card); });
+      return card;
+    };
+    if (has_old_cards())
+      known_.held_key = [this](const CardKey& card, auto possible) { return held_key(*database_, card, possible); };
   }
+
+  bool has_old_cards() const { return folder_ && folder_->marker().has_old_cards; }
 
   Timeline::Plan plan(int64_t label_delay_ms, EmbeddingStage& embedding, size_t threads) const {
     return {config_.settings.encoder,
@@ -93,6 +107,7 @@ void run_replay(const Arguments& arguments) {
   wanted.kept = arguments.keep;
   FileSet files(arguments.files, config.input, wanted);
   Destination destination(arguments.store, config);
+  if (destination.has_old_cards()) files.keep_written_text();
   const int64_t label_delay_ms =
       config.input.label_delay_ms.value_or(model->label_delay_ms.value_or(config.settings.label_delay_ms));
   EmbeddingStage embedding(config.settings.encoder, config.embedder);
@@ -105,6 +120,12 @@ void run_replay(const Arguments& arguments) {
   const std::shared_ptr<Storage> storage = destination.open(timeline.size());
   Engine engine(config.settings, {model, nullptr, config.policy}, *storage, thread_count(arguments));
   ReplaySummary summary(arguments.top);
+  if (!arguments.store.empty()) {
+    const Progress& progress = storage->progress();
+    const int64_t horizon_ms = progress.limits.horizon_ms(std::max(progress.newest_ms, timeline.times().latest_ms()));
+    summary.note_expired(timeline.times().before(horizon_ms), horizon_ms);
+  }
+  size_t damaged = 0;
   out.write(header_row(arguments.keep));
   {
     ProgressBar progress("Scoring", timeline.size());
@@ -119,7 +140,8 @@ void run_replay(const Arguments& arguments) {
       rows.clear();
       for (size_t i = 0; i < batch.events.size(); ++i) {
         const Event& event = batch.events[i];
-        if (event.kind != Event::Kind::kCharge) continue;
+        damaged += static_cast<size_t>(event.status == Event::Status::kDamaged);
+        if (event.kind != Event::Kind::kCharge || event.status == Event::Status::kDamaged) continue;
         append_row(rows, event.record, batch.kept[i], spare);
         summary.add(event);
       }
@@ -134,6 +156,12 @@ void run_replay(const Arguments& arguments) {
   summary_file.save(summary.json(bad.count(), model->id));
   const bool stdout_is_taken = arguments.out.empty() || arguments.out == "-" || arguments.summary == "-";
   (stdout_is_taken ? print_note : print_result)(summary.text(bad.count()));
+  if (damaged > 0) {
+    throw DamageError(
+        fmt::format("the store {} is damaged, and {} that it touches could not be taken. The rest were. Afterwards, "
+                    "replay the files again",
+                    arguments.store, counted(damaged, "row")));
+  }
 }
 
 }  // namespace precedent

@@ -1,5 +1,4 @@
 #include <sys/prctl.h>
-#include <sys/resource.h>
 #include <csignal>
 #include <optional>
 
@@ -13,11 +12,6 @@
 namespace precedent {
 
 void run_serve(const Arguments& arguments) {
-  // Connections and RocksDB's files together pass the usual soft limit.
-  if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0) {
-    files.rlim_cur = files.rlim_max;
-    ::setrlimit(RLIMIT_NOFILE, &files);
-  }
   // A fault on a huge page can take milliseconds, which every waiting request would share.
   ::prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L);
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
@@ -25,10 +19,10 @@ void run_serve(const Arguments& arguments) {
   for (const std::optional<WebhookOptions>& webhook : {config.server.stripe, config.server.lithic}) {
     if (webhook) webhook_secrets(*webhook);
   }
+  const Logging logging;
   Server server(arguments.listen, config.server);
   {
-    Service service(config, {arguments.store, arguments.config, arguments.model, arguments.shadow}, server,
-                    {.upkeep_yields = true});
+    Service service(config, {arguments.store, arguments.config, arguments.model, arguments.shadow}, server);
     log_event(Level::kInfo, "listening", {{"url", server.url()}, {"model", service.rulebook().model->id}});
     server.run([&](Request request, Reply reply) { route(service, std::move(request), std::move(reply)); },
                [&] { service.reload("SIGHUP", [](const Response& /*logged*/) {}); });

@@ -6,6 +6,8 @@
 #include <array>
 
 #include <fmt/format.h>
+#include <set>
+#include <sstream>
 #include "api/config/parts.hpp"
 #include "api/fields/names.hpp"
 #include "engine/base/errors.hpp"
@@ -19,7 +21,9 @@ void read_memory(Section section, Settings& settings) {
   section.read("sharpness", settings.sharpness, 0, 1000);
   section.read_duration("maturity", settings.maturity_ms);
   section.read("warm_up", settings.warm_up, 1, 1000);
-  section.read("max_charges", settings.max_charges, 8, 1'000'000);
+  size_t max_charges = 0;
+  section.read("max_charges", max_charges, 8, 1'000'000);
+  if (section.has("max_charges")) settings.limits.max_charges = max_charges;
   section.read("cohort", settings.cohort);
   section.finish();
 }
@@ -66,7 +70,9 @@ void read_store(Section section, Config& config, const std::filesystem::path& fo
   size_t scratch_mb = 0;
   section.read("scratch_mb", scratch_mb, 0, 100'000'000);
   if (section.has("scratch_mb")) config.store.scratch_bytes = scratch_mb << 20;
-  section.read_duration("retention", config.settings.retention_ms, kDayMs);
+  int64_t retention_ms = 0;
+  section.read_duration("retention", retention_ms, kDayMs);
+  if (section.has("retention")) config.settings.limits.retention_ms = retention_ms;
   section.read("secrets", secrets);
   section.finish();
   config.store.cache_bytes = cache_mb << 20;
@@ -151,6 +157,25 @@ Config parse_config(std::string_view text, const std::filesystem::path& path) {
   config.server = read_server(root, path.parent_path());
   root.finish();
   return config;
+}
+
+std::vector<std::string> changed_settings(std::string_view one, std::string_view other) {
+  const std::array<toml::table, 2> tables{toml::parse(one), toml::parse(other)};
+  std::set<std::string> changed;
+  for (const toml::table& table : tables) {
+    for (const auto& [section, node] : table) {
+      if (!node.is_table()) continue;  // The rules.
+      for (const auto& [key, value] : *node.as_table()) {
+        const auto text_in = [&, section = section.str(), key = key.str()](const toml::table& root) {
+          std::ostringstream text;
+          text << root[section][key];
+          return text.str();
+        };
+        if (text_in(tables[0]) != text_in(tables[1])) changed.insert(fmt::format("{}.{}", section.str(), key.str()));
+      }
+    }
+  }
+  return {changed.begin(), changed.end()};
 }
 
 Config load_config(const std::filesystem::path& path) {

@@ -82,6 +82,9 @@ struct Config {
 Config load_config(const std::filesystem::path& path);
 Config parse_config(std::string_view text, const std::filesystem::path& path);
 
+// The settings, other than rules, in which the texts of two good configurations differ.
+std::vector<std::string> changed_settings(std::string_view one, std::string_view other);
+
 // The encoder's and the memory's settings, as TOML that `parse_config` reads.
 std::string encoder_toml(const EncoderSpec& encoder);
 

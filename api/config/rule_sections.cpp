@@ -8,6 +8,7 @@
 #include "api/fields/values.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
+#include "engine/charge/spelling.hpp"
 
 namespace precedent {
 namespace {
@@ -26,7 +27,7 @@ std::vector<uint64_t> read_tags(Section& section, std::string_view key, const Co
     } catch (const FieldError& error) {
       section.fail(key, error.cause());
     }
-    tags.push_back(tag_of(field ? charge.*kTextFields[*field].second : value));
+    tags.push_back(tag_of(field ? charge.*kTextFields[*field].second : standard_attribute(value)));
   }
   return tags;
 }
@@ -75,8 +76,7 @@ Rule read_rule(Section& section) {
   Section attributes = when.section("attributes");
   for (const std::string& key : attributes.keys()) {
     const std::string name = name_key(key);
-    if (is_charge_field(name) || Column::is_forbidden(name) || name == "score")
-      attributes.fail(key, "is not an attribute");
+    if (is_reserved_name(name) || name == "score") attributes.fail(key, "is not an attribute");
     rule.conditions.push_back(read_condition(attributes, key, name));
   }
   when.finish();

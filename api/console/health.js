@@ -93,7 +93,7 @@ export async function healthView() {
       section(
         "The last hour",
         figures([
-          ["Store", status.ready ? "ready" : "cannot write"],
+          ["Store", !status.ready ? "cannot write" : status.damaged ? "damaged" : "ready"],
           ["Charges", number(sum("charges"))],
           ["Alerts", percent(sum("alerts"), sum("charges"))],
           ["Not scored", number(sum("failures"))],

@@ -76,6 +76,7 @@ interface Minute {
 interface Status {
   caller: string;
   ready: boolean;
+  damaged: boolean;
   charges: number;
   model: string;
   shadow: string | null;

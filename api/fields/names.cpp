@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/base/text.hpp"
+#include "engine/charge/redaction.hpp"
 
 namespace precedent {
 namespace {
@@ -61,24 +62,6 @@ std::string on_one_line(std::string_view text, size_t max_bytes) {
     shown += byte < 0x20 || byte == 0x7f || wide_control ? ' ' : static_cast<char>(byte);
   }
   return shown;
-}
-
-std::string without_card_numbers(std::string_view text) {
-  constexpr size_t kCardDigits = 12;
-  std::string masked(text);
-  size_t run_start = 0;
-  size_t run_digits = 0;
-  for (size_t i = 0; i < masked.size(); ++i) {
-    if (masked[i] >= '0' && masked[i] <= '9') {
-      if (run_digits++ == 0) run_start = i;
-      if (run_digits < kCardDigits) continue;
-      masked.replace(run_start, i + 1 - run_start, i + 1 - run_start, '*');
-      run_start = i + 1;
-    } else if (masked[i] != ' ' && masked[i] != '-') {
-      run_digits = 0;
-    }
-  }
-  return masked;
 }
 
 std::string printable(std::string_view text, size_t max_bytes) {

@@ -14,9 +14,7 @@ std::string did_you_mean(std::string_view name, std::span<const std::string> kno
 // Text from a file, made safe to print: short, and with no control characters.
 std::string on_one_line(std::string_view text, size_t max_bytes);
 
-// Masks any long run of digits, because it could be a card number.
-std::string without_card_numbers(std::string_view text);
-// Both.
+// The same, without anything that could be a card number.
 std::string printable(std::string_view text, size_t max_bytes = 60);
 
 }  // namespace precedent

@@ -19,8 +19,6 @@ constexpr std::array<std::string_view, 3> kMinuses{"-", "\u2212", "\u2013"};
 constexpr std::array<std::string_view, 19> kSigns{"US$", "R$", "A$", "C$", "$", "€",  "£",   "¥",  "₹", "₩",
                                                   "₽", "₺",  "₪",  "₦",  "฿", "zł", "kr.", "kr", "Kč"};
 
-bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
-
 template <size_t Count>
 std::string_view take_any(std::string_view& text, const std::array<std::string_view, Count>& options) {
   for (const std::string_view option : options) {

@@ -1,16 +1,15 @@
 #include "api/fields/values.hpp"
 
 #include <fmt/core.h>
-#include <unicode/uloc.h>
 
 #include <algorithm>
 #include <cmath>
-#include <map>
 
 #include <fmt/format.h>
 #include "api/fields/names.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
+#include "engine/charge/spelling.hpp"
 
 namespace precedent {
 namespace {
@@ -18,33 +17,6 @@ namespace {
 void check_length(std::string_view text, std::string_view field, size_t limit) {
   if (text.size() > limit)
     throw FieldError(std::string(field), fmt::format("is longer than {} bytes", with_commas(limit)));
-}
-
-bool make_upper_code(std::string& text) {
-  if (!std::ranges::all_of(text, [](char c) { return (c | 0x20) >= 'a' && (c | 0x20) <= 'z'; })) return false;
-  for (char& letter : text) letter = static_cast<char>(letter & ~0x20);
-  return true;
-}
-
-void shorten_country(std::string& code) {
-  static const std::map<std::string, std::string> kShortCodes = [] {
-    std::map<std::string, std::string> codes;
-    for (const char* const* two = uloc_getISOCountries(); *two != nullptr; ++two) {
-      codes.emplace(uloc_getISO3Country((std::string("_") + *two).c_str()), *two);
-    }
-    return codes;
-  }();
-  if (const auto found = kShortCodes.find(code); found != kShortCodes.end()) code = found->second;
-}
-
-// A spreadsheet turns the code 0742 into 742, and a data frame into 742.0.
-void restore_code(std::string& code) {
-  constexpr size_t kCodeDigits = 4;
-  if (code.ends_with(".0") && all_digits(std::string_view(code).substr(0, code.size() - 2)))
-    code.resize(code.size() - 2);
-  if (!all_digits(code)) return;
-  code.erase(0, code.find_first_not_of('0'));
-  if (code.size() < kCodeDigits) code.insert(0, kCodeDigits - code.size(), '0');
 }
 
 }  // namespace
@@ -64,6 +36,12 @@ std::string_view required_text(std::string_view text, const std::string& field) 
   return trim(text);
 }
 
+std::string read_card(std::string_view text, const std::string& field) {
+  std::string card = standard_card(required_text(text, field));
+  refuse_rounded(required_text(card, field), field);
+  return card;
+}
+
 void refuse_rounded(std::string_view text, const std::string& field) {
   const size_t power = text.size() < 4 ? 0 : text.size() - 4;
   if (power == 0 || (text[power] | 0x20) != 'e' || text[power + 1] != '+' || !all_digits(text.substr(power + 2)))
@@ -77,23 +55,25 @@ void refuse_rounded(std::string_view text, const std::string& field) {
 void set_text_field(Charge& charge, size_t index, std::string_view text) {
   const auto& [name, member] = kTextFields.at(index);
   std::string& value = charge.*member;
-  value = means_missing(text, member == &Charge::currency) ? std::string_view() : trim(text);
-  if (value.empty()) return;
+  value.clear();
+  if (text.empty()) return;
+  check_length(trim(text), name, kMaxFieldBytes);
+  value = standard_text(member, text);
+  if (means_missing(value, member == &Charge::currency)) return value.clear();
   check_length(value, name, kMaxFieldBytes);
-  if (member == &Charge::currency && (value.size() != 3 || !make_upper_code(value))) {
+  const auto is_capital = [](char letter) { return letter >= 'A' && letter <= 'Z'; };
+  if (member == &Charge::currency && (value.size() != 3 || !std::ranges::all_of(value, is_capital)))
     throw FieldError("currency", "is not a three-letter ISO 4217 code, such as USD");
-  }
-  if (member == &Charge::country && value.size() <= 3 && make_upper_code(value)) shorten_country(value);
-  if (member == &Charge::category) restore_code(value);
-  if (member == &Charge::kind) value = folded(value);
 }
 
 void set_attribute(Charge& charge, const std::string& name, std::string_view text) {
-  if (means_missing(text, false)) return;
   check_length(trim(text), name, kMaxAttributeBytes);
+  std::string value = standard_attribute(text);
+  if (means_missing(value, false)) return;
+  check_length(value, name, kMaxAttributeBytes);
   const auto at = std::ranges::lower_bound(charge.attributes, name, {}, &std::pair<std::string, std::string>::first);
   if (at != charge.attributes.end() && at->first == name) throw FieldError(name, "is given twice");
-  charge.attributes.emplace(at, name, trim(text));
+  charge.attributes.emplace(at, name, std::move(value));
 }
 
 std::optional<Place> to_place(std::optional<double> lat, std::optional<double> lon) {
@@ -133,6 +113,11 @@ std::optional<FollowUp::Kind> read_outcome(std::string_view text) {
 bool is_charge_field(std::string_view name) {
   return name == "id" || name == "card" || name == "time" || name == "amount" || name == "lat" || name == "lon" ||
          name == "online" || text_field_named(name).has_value();
+}
+
+bool is_reserved_name(std::string_view name) {
+  return is_charge_field(name) || name == "label" || name.starts_with("label_") || name.starts_with("issuer_outcome") ||
+         name == "cleared_amount" || name == "precedent_export";
 }
 
 }  // namespace precedent

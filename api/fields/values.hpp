@@ -22,6 +22,9 @@ bool means_missing(std::string_view text, bool typed);
 // Trimmed, not empty, and within the limit.
 std::string_view required_text(std::string_view text, const std::string& field);
 
+// A card in its standard spelling.
+std::string read_card(std::string_view text, const std::string& field);
+
 // Refuses a card or id such as 4.53E+15, which is what a spreadsheet leaves of a long number.
 void refuse_rounded(std::string_view text, const std::string& field);
 
@@ -45,5 +48,8 @@ std::optional<FollowUp::Kind> read_outcome(std::string_view text);
 
 // Whether a name is one of a charge's own fields, and so no attribute.
 bool is_charge_field(std::string_view name);
+
+// Or one of the other columns that an export writes beside the attributes.
+bool is_reserved_name(std::string_view name);
 
 }  // namespace precedent

@@ -1,6 +1,7 @@
 #include "api/files/export.hpp"
 
 #include <fmt/format.h>
+#include <algorithm>
 #include <set>
 #include <string>
 
@@ -80,6 +81,11 @@ size_t export_history(Database& database, FunctionRef<void(std::string_view)> wr
   ledger.each_by_time([&](const Record& record) {
     out.clear();
     append_charge(out, record.charge, attributes);
+    // The answer is not exported, but calibration must know that the charge was stopped and so could get no label.
+    if (record.standing().declined && std::ranges::all_of(record.follow_ups, &FollowUp::is_label) &&
+        std::ranges::all_of(record.awaited, &FollowUp::is_label))
+      append_follow_up(out, record.charge.id, {FollowUp::Kind::kDeclined, record.charge.time.unix_ms},
+                       attributes.size());
     for (const auto* follow_ups : {&record.follow_ups, &record.awaited}) {
       for (const FollowUp& follow_up : *follow_ups)
         append_follow_up(out, record.charge.id, follow_up, attributes.size());

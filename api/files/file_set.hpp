@@ -26,6 +26,9 @@ class FileSet {
   // Whether any of the files has the field.
   bool has(std::string_view field) const;
 
+  // Has rows without an id bring their text as it was written, too.
+  void keep_written_text() { wanted_.as_written = true; }
+
   using Visitor = FunctionRef<void(RowContent&, size_t file, size_t line)>;
   // Visits every row in file order. A FieldError from `visit` makes the row a bad one.
   void read(BadRows& bad, Visitor visit);

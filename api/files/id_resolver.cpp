@@ -18,7 +18,24 @@ uint64_t digest_of(const Charge& charge, std::string& spare, uint64_t seed = 0) 
   return quick_hash(std::string_view(spare).substr(charge.id.size() + (charge.id.size() < 0x80 ? 1 : 2)), seed);
 }
 
+// Of what makes two charges the same, which the offset is not.
+uint64_t identity_of(const Charge& charge, std::string& spare) {
+  spare.clear();
+  Writer out(spare);
+  for (const auto& [name, member] : kTextFields) out.text(charge.*member);
+  for (const auto& [name, value] : charge.attributes) {
+    out.text(name);
+    out.text(value);
+  }
+  out.fixed(charge.time.unix_ms);
+  out.fixed(charge.amount.ticks);
+  out.fixed(charge.place.value_or(Place{}));
+  out.count(uint64_t{charge.time.has_hour} + (!charge.online ? 0 : *charge.online ? 2 : 4));
+  return quick_hash(spare);
+}
+
 struct Member {
+  std::string group;
   std::string id;
   uint64_t place = 0;
   bool generated = false;
@@ -32,7 +49,9 @@ struct Member {
 
   void decode(std::string_view bytes) {
     Reader in(bytes);
+    group = in.text();
     id = in.text();
+    if (id.empty()) id = group;
     generated = in.count() != 0;
     has_charge = in.count() != 0;
     time_ms = in.fixed<int64_t>();
@@ -46,8 +65,8 @@ class SameId {
  public:
   using Reject = FunctionRef<void(uint64_t, const std::string&)>;
 
-  SameId(const KnownCharges* known, int64_t label_delay_ms, Sorter& patches, Reject reject)
-      : known_(known), label_delay_ms_(label_delay_ms), patches_(patches), reject_(reject) {}
+  SameId(const KnownCharges* known, Sorter& patches, Reject reject)
+      : known_(known), patches_(patches), reject_(reject) {}
 
   void resolve(std::span<Member> members) {
     if (members.size() == 1 && members.front().has_charge && known_ == nullptr) return;
@@ -61,7 +80,7 @@ class SameId {
   Ledger::Finding find(const std::string& id) const { return known_ != nullptr ? known_->find(id) : Ledger::Finding(); }
 
   bool is_same(const Member& member, const Charge& stored) {
-    return member.card == stored.card && member.digest == digest_of(stored, spare_);
+    return member.card == stored.card && member.digest == identity_of(stored, spare_);
   }
 
   void refuse(const Member& member, const std::string& cause) {
@@ -100,7 +119,9 @@ class SameId {
   }
 
   void unite(std::span<Member> members) {
-    const Ledger::Finding stored = find(members.front().id);
+    const auto charge = std::ranges::find(members, true, &Member::has_charge);
+    const std::string& id = charge != members.end() ? charge->id : members.front().id;
+    const Ledger::Finding stored = find(id);
     const Member* first = nullptr;
     std::vector<FollowUp> follow_ups;
     for (const Member& member : members) {
@@ -125,16 +146,15 @@ class SameId {
       if (follow_ups != first->follow_ups)
         patches_.add(first->key(), Patch{Patch::Action::kFollow, "", follow_ups}.encode());
     } else if (stored.record && !follow_ups.empty()) {
-      schedule(follow_ups, stored.record->charge.time.unix_ms, label_delay_ms_);
       patches_.add({kDistantPastMs, members.front().place},
-                   Patch{Patch::Action::kFollowStored, members.front().id, follow_ups}.encode());
+                   Patch{Patch::Action::kFollowStored, id, follow_ups, stored.record->charge.time.unix_ms}.encode());
     } else if (!stored.erased && !stored.record) {
       for (const Member& member : members) refuse(member, "has no card, time or amount, and no charge has its id");
     }
   }
 
   const KnownCharges* known_;
-  int64_t label_delay_ms_;
+
   Sorter& patches_;
   Reject reject_;
   std::string spare_;
@@ -144,8 +164,8 @@ class SameId {
 
 void schedule(std::vector<FollowUp>& follow_ups, int64_t charge_ms, int64_t label_delay_ms) {
   for (FollowUp& follow_up : follow_ups) {
-    if (follow_up.arrived_ms == kAfterDelayMs)
-      follow_up.arrived_ms = charge_ms + (follow_up.is_label() ? label_delay_ms : 0);
+    follow_up.untimed = follow_up.arrived_ms == kAfterDelayMs;
+    if (follow_up.untimed) follow_up.arrived_ms = charge_ms + (follow_up.is_label() ? label_delay_ms : 0);
     follow_up.arrived_ms = std::max(follow_up.arrived_ms, charge_ms);
   }
   if (follow_ups.size() > 1) std::ranges::stable_sort(follow_ups, {}, &FollowUp::arrived_ms);
@@ -163,6 +183,7 @@ std::string Patch::encode() const {
   out.count(static_cast<uint64_t>(action));
   out.text(id);
   codec::write(out, follow_ups);
+  out.integer(charge_ms);
   return bytes;
 }
 
@@ -170,26 +191,28 @@ Patch Patch::decode(std::string_view bytes) {
   Reader in(bytes);
   Patch patch{static_cast<Action>(in.count()), std::string(in.text())};
   codec::read(in, patch.follow_ups);
+  patch.charge_ms = in.integer();
   return patch;
 }
 
-void IdResolver::add(const RowContent& row, bool generated, uint64_t place) {
+void IdResolver::add(const RowContent& row, std::string_view group, bool generated, uint64_t place) {
   bytes_.clear();
   Writer out(bytes_);
-  out.text(row.charge.id);
+  out.text(group);
+  out.text(row.charge.id == group ? "" : std::string_view(row.charge.id));
   out.count(generated ? 1 : 0);
   out.count(row.has_charge ? 1 : 0);
   out.fixed(row.charge.time.unix_ms);
   out.fixed(row.charge.card);
-  out.fixed(digest_of(row.charge, spare_));
+  out.fixed(identity_of(row.charge, spare_));
   codec::write(out, row.follow_ups);
-  by_id_.add({static_cast<int64_t>(quick_hash(row.charge.id)), place}, bytes_);
+  by_id_.add({static_cast<int64_t>(quick_hash(group)), place}, bytes_);
 }
 
-void IdResolver::resolve(const KnownCharges* known, int64_t label_delay_ms, Sorter& patches,
+void IdResolver::resolve(const KnownCharges* known, Sorter& patches,
                          FunctionRef<void(uint64_t, const std::string&)> reject) {
   by_id_.finish();
-  SameId group(known, label_delay_ms, patches, reject);
+  SameId group(known, patches, reject);
   std::vector<Member> members(1);
   for (Sorter::Cursor cursor(by_id_); cursor.valid();) {
     size_t count = 0;
@@ -200,7 +223,7 @@ void IdResolver::resolve(const KnownCharges* known, int64_t label_delay_ms, Sort
     }
     // Different ids can share a hash.
     for (std::span<Member> rest = std::span(members).first(count); !rest.empty();) {
-      const auto differs = [&](const Member& member) { return member.id != rest.front().id; };
+      const auto differs = [&](const Member& member) { return member.group != rest.front().group; };
       auto end = std::ranges::find_if(rest, differs);
       if (end != rest.end()) end = std::stable_partition(end, rest.end(), std::not_fn(differs));
       group.resolve({rest.begin(), end});

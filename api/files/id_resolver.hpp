@@ -30,6 +30,7 @@ struct Patch {
   Action action = Action::kDrop;
   std::string id{};                    // kRenumber, kFollowStored
   std::vector<FollowUp> follow_ups{};  // kFollow, kFollowStored
+  int64_t charge_ms = 0;               // kFollowStored
 
   std::string encode() const;
   static Patch decode(std::string_view bytes);
@@ -39,16 +40,20 @@ struct Patch {
 struct KnownCharges {
   std::function<Ledger::Finding(std::string_view id)> find;
   std::function<CardKey(const CardKey&)> owner;
+  // Set if it began before format 3. It is given a card's standard key and its possible ones.
+  std::function<CardKey(const CardKey&, std::span<const CardKey>)> held_key{};
 };
 
 // Brings together the rows that share an id, however far apart they are: a repeated charge counts once, a different
 // charge under the same id is a bad row, and follow-ups join their charge.
 class IdResolver {
  public:
-  void add(const RowContent& row, bool generated, uint64_t place);
+  // Rows belong together if they have the same `group`. That is their id or, if it has one, its masked form, because a
+  // label's row cannot tell whether the long number in its id is its card's.
+  void add(const RowContent& row, std::string_view group, bool generated, uint64_t place);
 
   // `known` may be null. Patches are keyed by time and place, as the rows are.
-  void resolve(const KnownCharges* known, int64_t label_delay_ms, Sorter& patches,
+  void resolve(const KnownCharges* known, Sorter& patches,
                FunctionRef<void(uint64_t place, const std::string& cause)> reject);
 
  private:

@@ -43,7 +43,14 @@ Json to_json(const Fusion& fusion) {
                                    : Json::array({shortest(node.value), info(node.signal).name, shortest(node.split),
                                                   node.left, node.missing_goes_left}));
   }
-  return {{"scale", to_json(fusion.scale)}, {"bias", shortest(trees.bias)}, {"roots", trees.roots}, {"nodes", nodes}};
+  Json required = Json::array();
+  for (const Signal signal : fusion.required) required.push_back(info(signal).name);
+  return {{"knows_new_cards", fusion.knows_new_cards},
+          {"required", required},
+          {"scale", to_json(fusion.scale)},
+          {"bias", shortest(trees.bias)},
+          {"roots", trees.roots},
+          {"nodes", nodes}};
 }
 
 void require(bool sound, std::string_view part) {
@@ -91,7 +98,10 @@ Fusion fusion_from(const Json& json) {
     node.missing_goes_left = written.at(4);
   }
   require(trees.is_valid(), "tree");
-  return {Trees(std::move(trees)), curve_from(json.at("scale"))};
+  // Format 1 does not say what its trees were fitted on.
+  Fusion fusion{Trees(std::move(trees)), curve_from(json.at("scale")), json.value("knows_new_cards", false)};
+  for (const Json& signal : json.value("required", Json::array())) fusion.required.push_back(signal_from(signal));
+  return fusion;
 }
 
 Population population_from(const Json& json) {
@@ -106,13 +116,15 @@ Population population_from(const Json& json) {
 
 Model model_from(const Json& json) {
   const auto threshold = [&](const char* name) {
-    const Json& value = json.at("thresholds").at(name);
+    const Json value = json.at("thresholds").value(name, Json());
     return value.is_null() ? std::nullopt : std::optional(bounded(value, 0, 1e9, "threshold"));
   };
   Model model;
   model.encoder = json.at("encoder");
   model.settings = json.at("settings");
-  model.thresholds = {threshold("review"), threshold("decline"), json.at("thresholds").at("from_labels")};
+  model.thresholds = {threshold("review"), threshold("decline"), json.at("thresholds").at("from_labels"),
+                      threshold("new_card")};
+  model.thresholds.extreme = threshold("extreme").value_or(model.thresholds.extreme);
   if (const Json& delay = json.at("label_delay_ms"); !delay.is_null()) {
     model.label_delay_ms = static_cast<int64_t>(bounded(delay, 0, 1e13, "label delay"));
   }
@@ -158,7 +170,9 @@ std::string model_to_json(const Model& model) {
       {"thresholds",
        {{"review", to_json(thresholds.review)},
         {"decline", to_json(thresholds.decline)},
-        {"from_labels", thresholds.from_labels}}},
+        {"from_labels", thresholds.from_labels},
+        {"new_card", to_json(thresholds.new_card)},
+        {"extreme", thresholds.extreme}}},
       {"label_delay_ms", to_json(model.label_delay_ms)},
       {"similarity_only", model.similarity_only},
       {"scale", to_json(model.scale)},
@@ -178,8 +192,8 @@ Model model_from_json(std::string_view text, const std::string& file) {
   try {
     const Json json = parse_json(text, kMaxKeys);
     if (!json.contains("precedent_model")) throw InputError("it was not written by `precedent calibrate`");
-    if (json.at("precedent_model") != kModelFormat) {
-      throw InputError(fmt::format("it has format version {}, and this program reads version {}",
+    if (json.at("precedent_model") != 1 && json.at("precedent_model") != kModelFormat) {
+      throw InputError(fmt::format("it has format version {}, and this program reads up to {}",
                                    json.at("precedent_model").dump(), kModelFormat));
     }
     Model model = model_from(json);

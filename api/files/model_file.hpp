@@ -10,7 +10,7 @@
 
 namespace precedent {
 
-inline constexpr int kModelFormat = 1;
+inline constexpr int kModelFormat = 2;
 
 // The same model always gives the same text, and its id is a fingerprint of that text.
 std::string model_to_json(const Model& model);

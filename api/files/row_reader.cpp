@@ -9,6 +9,7 @@
 #include "api/fields/values.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
+#include "engine/charge/redaction.hpp"
 
 namespace precedent {
 namespace {
@@ -142,6 +143,7 @@ int64_t RowReader::arrival(Field field, const Row& row) {
 void RowReader::read_charge(const Row& row, RowContent& content) {
   Charge& charge = content.charge;
   if (wanted_.charges) content.card = identifier(kCard, row);
+  if (wanted_.charges && !all_digits(content.card)) read_card(content.card, "card");
   charge.has_time = wanted_.charges || !means_missing(text(kTime, row), true);
   charge.has_amount = wanted_.charges || !means_missing(text(kAmount, row), true);
   if (charge.has_time) {
@@ -164,6 +166,21 @@ void RowReader::read_charge(const Row& row, RowContent& content) {
   }
 }
 
+// As a store had it before format 3.
+Charge RowReader::as_written(const Row& row, Charge charge) {
+  for (size_t i = 0; i < kTextFields.size(); ++i) {
+    const std::string_view written = text(kFirstText + i, row);
+    const bool is_grouped = kTextFields[i].second == &Charge::category && written.find(',') != std::string_view::npos;
+    const bool has_fraction = kTextFields[i].second == &Charge::merchant && written.ends_with(".0");
+    if (is_grouped || has_fraction || normalised(written) != written) charge.*kTextFields[i].second = written;
+  }
+  for (auto& [name, value] : charge.attributes) {
+    const auto binding = std::ranges::find(bindings_, name, &Binding::field);
+    if (binding->type == Type::kText) value = binding->text(row, spare_);
+  }
+  return charge;
+}
+
 void RowReader::read_follow_ups(const Row& row, RowContent& content) {
   content.follow_ups.clear();
   if (const std::string_view written = text(kLabel, row); !means_missing(written, true)) {
@@ -172,8 +189,8 @@ void RowReader::read_follow_ups(const Row& row, RowContent& content) {
     const int64_t arrived_ms = arrival(kLabelTime, row);
     // Only with a time of its own does "unknown" say anything: that an earlier label was withdrawn.
     if (*label != FollowUp::Kind::kUnknown || arrived_ms != kAfterDelayMs) {
-      content.follow_ups.push_back({*label, arrived_ms, std::nullopt, std::string(text(kLabelBy, row)),
-                                    without_card_numbers(text(kLabelNote, row))});
+      content.follow_ups.push_back({*label, arrived_ms, std::nullopt, without_card_numbers(text(kLabelBy, row)),
+                                    redacted_note(text(kLabelNote, row))});
     }
   }
   if (const std::string_view written = text(kOutcome, row); !means_missing(written, true)) {
@@ -187,11 +204,13 @@ void RowReader::read_follow_ups(const Row& row, RowContent& content) {
 }
 
 void RowReader::read(const Row& row, RowContent& content) {
+  content.as_written.reset();
   read_follow_ups(row, content);
   content.charge.id = bindings_[kId] ? identifier(kId, row) : "";
   const bool says_nothing_else = text(kCard, row).empty() && text(kTime, row).empty() && text(kAmount, row).empty();
   content.has_charge = !(says_nothing_else && bindings_[kId] && (!content.follow_ups.empty() || !bindings_[kCard]));
   if (content.has_charge) read_charge(row, content);
+  if (content.has_charge && wanted_.as_written && !bindings_[kId]) content.as_written = as_written(row, content.charge);
   content.kept.resize(kept_.size());
   for (size_t i = 0; i < kept_.size(); ++i)
     content.kept[i] = kept_[i] ? without_formula_guard(trim(row.cells[*kept_[i]])) : "";

@@ -17,9 +17,10 @@ inline constexpr int64_t kAfterDelayMs = codec::kMaxTimeMs;
 
 // What one row of a file holds.
 struct RowContent {
-  bool has_charge = true;  // Else only follow-ups, for the charge with `charge.id`.
-  Charge charge;           // Its card is not set, and its id is empty if the file has none.
-  std::string card;
+  bool has_charge = true;            // Else only follow-ups, for the charge with `charge.id`.
+  Charge charge;                     // Its card is not set, and its id is empty if the file has none.
+  std::string card;                  // As it was written.
+  std::optional<Charge> as_written;  // With its text not normalised, if that is wanted.
   std::vector<FollowUp> follow_ups;
   std::vector<std::string> kept;
 };
@@ -29,6 +30,7 @@ struct Wanted {
   bool charges = true;  // Else any table will do, and no column is required.
   std::vector<std::pair<std::string, Binding::Type>> attributes;
   std::vector<std::string> kept;
+  bool as_written = false;
 
   // The attributes that the encoder and the rules read.
   static Wanted by(const Config& config);
@@ -78,6 +80,7 @@ class RowReader {
   Amount signed_amount(std::string_view plain, const std::string& field) const;
   int64_t arrival(Field field, const Row& row);
   void read_charge(const Row& row, RowContent& content);
+  Charge as_written(const Row& row, Charge charge);
   void read_follow_ups(const Row& row, RowContent& content);
 
   const Wanted& wanted_;

@@ -14,14 +14,6 @@ namespace {
 constexpr size_t kBufferBytes = 1 << 16;
 constexpr size_t kHeaderBytes = sizeof(Sorter::Key) + sizeof(uint32_t);
 
-Descriptor nameless_file() {
-  std::string path = (std::filesystem::temp_directory_path() / "precedent-XXXXXX").string();
-  Descriptor file(::mkostemp(path.data(), O_CLOEXEC));
-  if (!file) throw std::runtime_error(fmt::format("cannot make a temporary file: {}. Set TMPDIR", last_error()));
-  ::unlink(path.c_str());
-  return file;
-}
-
 }  // namespace
 
 void Sorter::add(Key key, std::string_view value) {

@@ -11,6 +11,7 @@
 #include "api/files/layout.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
+#include "engine/charge/redaction.hpp"
 
 namespace precedent {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unicode/ucnv.h>
 #include <unistd.h>
@@ -40,56 +39,54 @@ std::shared_ptr<UConverter> open_converter(const std::string& encoding) {
   return converter;
 }
 
-}  // namespace
-
-InputFile::InputFile(const std::string& path)
-    : name_(path == "-" ? "standard input" : path),
-      file_(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC)) {
-  struct stat status {};
-  const auto fail = [&] { throw InputError(fmt::format("cannot read {}: {}", name_, last_error())); };
-  if (!file_ || ::fstat(file_.get(), &status) != 0) fail();
-  if (S_ISREG(status.st_mode) && path != "-") {
-    file_ = {};  // Opened again by name, so that thousands of files need no more descriptors than one.
-    return;
-  }
-  Descriptor copy(::memfd_create("input", MFD_CLOEXEC));
-  std::vector<char> chunk(kChunkBytes);
-  while (const ssize_t size = ::read(file_.get(), chunk.data(), chunk.size())) {
-    if (size < 0) fail();
-    write_all(copy, {chunk.data(), static_cast<size_t>(size)}, "a copy of " + name_);
-  }
-  file_ = std::move(copy);
+Descriptor open_input(const std::string& path, const std::string& name) {
+  Descriptor file(path == "-" ? ::dup(STDIN_FILENO) : ::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) throw InputError(fmt::format("cannot read {}: {}", name, last_error()));
+  return file;
 }
 
-Descriptor InputFile::reopen() const {
-  const std::string path = file_ ? fmt::format("/proc/self/fd/{}", file_.get()) : name_;
-  Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) throw InputError(fmt::format("cannot read {}: {}", name_, last_error()));
-  return file;
+Spool::Source through_gzip(const Descriptor& from, const std::string& name) {
+  const std::shared_ptr<gzFile_s> file(gzdopen(::dup(from.get()), "rb"), gzclose);
+  if (!file) throw std::runtime_error(fmt::format("cannot read {}: {}", name, last_error()));
+  return [file](std::span<char> out) {
+    const int size = gzread(file.get(), out.data(), static_cast<unsigned>(out.size()));
+    int status = Z_OK;
+    gzerror(file.get(), &status);
+    if (status == Z_ERRNO) throw InputError("cannot be read: " + last_error());
+    if (size < 0 || status != Z_OK) throw InputError("the gzip data is damaged, or ends early");
+    return static_cast<size_t>(size);
+  };
+}
+
+}  // namespace
+
+InputFile::InputFile(const std::string& path) : name_(path == "-" ? "standard input" : path) {
+  const Descriptor file = open_input(path, name_);
+  struct stat status {};
+  if (path == "-" || ::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode))
+    piped_ = std::make_shared<Spool>(through_gzip(file, name_));
+}
+
+Spool::Source InputFile::open() const {
+  if (!piped_) return through_gzip(open_input(name_, name_), name_);
+  return [spool = piped_, offset = uint64_t{0}](std::span<char> out) mutable {
+    const size_t size = spool->read(offset, out);
+    offset += size;
+    return size;
+  };
 }
 
 TextSource::TextSource(const InputFile& file, const std::string& encoding)
     : encoding_(encoding),
-      file_(gzdopen(::dup(file.reopen().get()), "rb"), gzclose),
+      read_bytes_(file.open()),
       from_(open_converter(encoding)),
       to_(open_converter("utf-8")),
-      bytes_(kChunkBytes) {
-  if (!file_) throw std::runtime_error(fmt::format("cannot read {}: {}", file.name(), last_error()));
-}
-
-size_t TextSource::read_bytes() {
-  const int size = gzread(file_.get(), bytes_.data(), static_cast<unsigned>(bytes_.size()));
-  int status = Z_OK;
-  gzerror(file_.get(), &status);
-  if (status == Z_ERRNO) throw InputError("cannot be read: " + last_error());
-  if (size < 0 || status != Z_OK) throw InputError("the gzip data is damaged, or ends early");
-  return static_cast<size_t>(size);
-}
+      bytes_(kChunkBytes) {}
 
 bool TextSource::read(std::string& out) {
   if (!failure_.empty()) throw InputError(failure_);
   if (ended_) return false;
-  const std::string_view bytes(bytes_.data(), read_bytes());
+  const std::string_view bytes(bytes_.data(), read_bytes_(bytes_));
   if (!started_) refuse_other_formats(bytes);
   ended_ = bytes.empty();
 

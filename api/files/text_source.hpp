@@ -5,28 +5,29 @@
 #include <string>
 #include <vector>
 
+#include "api/files/spool.hpp"
 #include "store/disk/files.hpp"
 
-struct gzFile_s;
 struct UConverter;
 
 namespace precedent {
 
-// A file that can be read more than once. "-" is standard input. What comes through a pipe is held in memory, never
-// on disk, because it has card numbers in it.
+// A file that can be read more than once. "-" is standard input.
 class InputFile {
  public:
   explicit InputFile(const std::string& path);
 
   const std::string& name() const { return name_; }
-  Descriptor reopen() const;
+
+  // Its bytes from the start, through gzip if it is compressed.
+  Spool::Source open() const;
 
  private:
   std::string name_;
-  Descriptor file_;
+  std::shared_ptr<Spool> piped_;  // Null for an ordinary file, which is opened again by name.
 };
 
-// A file's text as UTF-8, through gzip if it is compressed.
+// A file's text as UTF-8.
 class TextSource {
  public:
   TextSource(const InputFile& file, const std::string& encoding);
@@ -35,10 +36,8 @@ class TextSource {
   bool read(std::string& out);
 
  private:
-  size_t read_bytes();
-
   std::string encoding_;
-  std::shared_ptr<gzFile_s> file_;
+  Spool::Source read_bytes_;
   std::shared_ptr<UConverter> from_;
   std::shared_ptr<UConverter> to_;
   std::vector<char> bytes_;

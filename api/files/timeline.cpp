@@ -1,40 +1,18 @@
 #include "api/files/timeline.hpp"
 
-#include "api/files/export.hpp"
-
 #include <algorithm>
-#include <boost/unordered/unordered_flat_map.hpp>
+#include <tuple>
 
+#include "api/files/row_identifier.hpp"
 #include "engine/base/hash.hpp"
 #include "engine/encode/encoder.hpp"
 #include "store/format/record_codec.hpp"
 
 namespace precedent {
-namespace {
-
-// A keyed hash costs more than reading the rest of a row, and cards repeat.
-class CardHasher {
- public:
-  explicit CardHasher(const std::string& key) : keyed_(key) {}
-
-  CardKey operator()(const std::string& card) {
-    constexpr size_t kMaxCached = 1 << 18;
-    if (const auto found = cached_.find(card); found != cached_.end()) return found->second;
-    if (cached_.size() == kMaxCached) cached_.clear();
-    return cached_[card] = CardKey::of(card, keyed_);
-  }
-
- private:
-  Hmac keyed_;
-  boost::unordered_flat_map<std::string, CardKey> cached_;
-};
-
-}  // namespace
-
 Timeline::Timeline(FileSet& files, const Plan& plan, BadRows& bad)
     : label_delay_ms_(plan.label_delay_ms), embedding_(plan.embedding), threads_(plan.threads) {
   const Encoder encoder(plan.encoder);
-  CardHasher hash(plan.hashing_key);
+  RowIdentifier identifier(plan.hashing_key, plan.known);
   IdResolver ids;
   std::string bytes;
   const auto check = [&](RowContent& row, size_t /*file*/, size_t /*line*/) {
@@ -45,12 +23,9 @@ Timeline::Timeline(FileSet& files, const Plan& plan, BadRows& bad)
   const auto take = [&](RowContent& row, size_t file, size_t line) {
     Charge& charge = row.charge;
     const bool generated = charge.id.empty();
-    if (row.has_charge) {
-      const std::optional<CardKey> exported = files.is_export(file) ? exported_card(row.card) : std::nullopt;
-      charge.card = exported ? *exported : hash(row.card);
-      if (generated) charge.id = generated_id_stem(charge);
-    }
-    if (row.has_charge || !row.follow_ups.empty()) ids.add(row, generated, place_of(file, line));
+    const std::string group = identifier.identify(row, files.is_export(file));
+    if (row.has_charge || !row.follow_ups.empty()) ids.add(row, group, generated, place_of(file, line));
+
     if (!row.has_charge) return;
     if (generated) charge.id += "-1";
     bytes.clear();
@@ -61,15 +36,14 @@ Timeline::Timeline(FileSet& files, const Plan& plan, BadRows& bad)
     out.count(row.kept.size());
     for (const std::string& cell : row.kept) out.text(cell);
     rows_.add({charge.time.unix_ms, place_of(file, line)}, bytes);
-    ++size_;
-    first_ms_ = std::min(first_ms_, charge.time.unix_ms);
-    last_ms_ = std::max(last_ms_, charge.time.unix_ms);
+    times_.add(charge.time.unix_ms);
   };
   files.read(bad, check, take, threads_);
   bad.check();
+  std::tie(first_ms_, last_ms_) = times_.bulk();
   Errand sorting(threads_);
   sorting.start([&] { rows_.finish(); });
-  ids.resolve(plan.known, label_delay_ms_, patches_, [&](uint64_t place, const std::string& cause) {
+  ids.resolve(plan.known, patches_, [&](uint64_t place, const std::string& cause) {
     const size_t file = place / place_of(1, 0);
     bad.add(file, files.name(file), place % place_of(1, 0), cause);
   });
@@ -99,6 +73,7 @@ bool Timeline::Cursor::next(Event& event, std::vector<std::string>& kept) {
       event.kind = Event::Kind::kAwait;
       record.charge.id = patch->id;
       record.awaited = patch->follow_ups;
+      schedule(record.awaited, patch->charge_ms, label_delay_ms_);
       return true;
     }
     if (!rows_.valid() || rows_.key().major >= until_ms_) return false;

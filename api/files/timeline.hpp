@@ -8,6 +8,7 @@
 #include "api/files/file_set.hpp"
 #include "api/files/id_resolver.hpp"
 #include "api/text/embedding_stage.hpp"
+#include "engine/calibrate/daily_counts.hpp"
 #include "engine/calibrate/history.hpp"
 
 namespace precedent {
@@ -29,10 +30,11 @@ class Timeline final : public History {
   // Throws InputError for bad rows, unless `bad` sets them aside.
   Timeline(FileSet& files, const Plan& plan, BadRows& bad);
 
-  size_t size() const override { return size_; }
+  size_t size() const override { return times_.total(); }
   int64_t first_ms() const override { return first_ms_; }
   int64_t last_ms() const override { return last_ms_; }
 
+  const DailyCounts& times() const { return times_; }
   void each_batch(int64_t until_ms, FunctionRef<void(std::span<Event>)> visit) const override;
 
   // Events, each with the cells of the columns that were to be kept.
@@ -68,7 +70,7 @@ class Timeline final : public History {
   int64_t label_delay_ms_;
   EmbeddingStage* embedding_;
   size_t threads_;
-  size_t size_ = 0;
+  DailyCounts times_;
   int64_t first_ms_ = kDistantFutureMs;
   int64_t last_ms_ = kDistantPastMs;
 };

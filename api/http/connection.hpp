@@ -8,6 +8,7 @@
 #include <boost/beast/http.hpp>
 #include <chrono>
 #include <cstdint>
+#include <list>
 #include <memory>
 #include <optional>
 #include <string>
@@ -33,14 +34,23 @@ struct Hub {
   ServerOptions options;
   Server::Handler handler{};
   std::unordered_set<Connection*> connections{};
+  size_t authenticated = 0;            // Those that have shown a key or a signature. Only they count towards the limit.
+  std::list<Connection*> anonymous{};  // The others that are open, oldest first.
   bool draining = false;
 };
 
 // One client. It has no timer of its own: the server looks over all deadlines a few times a second.
 class Connection {
  public:
-  explicit Connection(Hub& hub) : hub_(hub) { hub.connections.insert(this); }
-  virtual ~Connection() { hub_.connections.erase(this); }
+  explicit Connection(Hub& hub) : hub_(hub), place_(hub.anonymous.insert(hub.anonymous.end(), this)) {
+    hub.connections.insert(this);
+  }
+  virtual ~Connection() {
+    leave_anonymous();
+    hub_.authenticated -= static_cast<size_t>(authenticated_);
+    hub_.connections.erase(this);
+  }
+
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
 
@@ -48,8 +58,28 @@ class Connection {
     if (now >= deadline_ || (idle_ && hub_.draining)) close();
   }
 
+  // Closes an anonymous connection to make room for a new one, unless its request is being answered.
+  bool evict() {
+    if (answering_) return false;
+    leave_anonymous();
+    close();
+    return true;
+  }
+
  protected:
   virtual void close() = 0;
+
+  // These go round each request. The first says whether the connection is past the limit.
+  bool start_answering() {
+    answering_ = true;
+    return !authenticated_ && hub_.authenticated >= hub_.options.max_connections;
+  }
+  void end_answering(bool authenticated) {
+    answering_ = false;
+    if (!authenticated || std::exchange(authenticated_, true)) return;
+    leave_anonymous();
+    ++hub_.authenticated;
+  }
   Hub& hub() const { return hub_; }
   bool idle() const { return idle_; }
   void allow(int64_t span_ms, bool idle = false) {
@@ -58,7 +88,14 @@ class Connection {
   }
 
  private:
+  void leave_anonymous() {
+    if (place_) hub_.anonymous.erase(*std::exchange(place_, std::nullopt));
+  }
+
   Hub& hub_;
+  std::optional<std::list<Connection*>::iterator> place_;
+  bool authenticated_ = false;
+  bool answering_ = false;
   Hub::Clock::time_point deadline_;
   bool idle_ = false;
 };
@@ -68,10 +105,7 @@ template <class Stream>
 class StreamConnection final : public Connection, public std::enable_shared_from_this<StreamConnection<Stream>> {
  public:
   template <class... Parts>
-  explicit StreamConnection(Hub& hub, Parts&&... parts)
-      : Connection(hub),
-        stream_(std::forward<Parts>(parts)...),
-        overloaded_(hub.connections.size() > hub.options.max_connections) {}
+  explicit StreamConnection(Hub& hub, Parts&&... parts) : Connection(hub), stream_(std::forward<Parts>(parts)...) {}
 
   void start() {
     if constexpr (std::is_same_v<Stream, Socket>) {
@@ -104,7 +138,7 @@ class StreamConnection final : public Connection, public std::enable_shared_from
     parser_->header_limit(kMaxHeaderBytes);
     parser_->body_limit(hub().options.max_body_bytes);
     continued_ = false;
-    allow(buffer_.size() == 0 && !overloaded_ ? hub().options.idle_ms : hub().options.request_ms, buffer_.size() == 0);
+    allow(buffer_.size() == 0 ? hub().options.idle_ms : hub().options.request_ms, buffer_.size() == 0);
     parse();
   }
 
@@ -141,8 +175,8 @@ class StreamConnection final : public Connection, public std::enable_shared_from
 
   void dispatch() {
     Request& request = parser_->request();
-    request.overloaded = overloaded_;
-    closing_ = !parser_->keep_alive() || overloaded_;
+    request.overloaded = start_answering();
+    closing_ = !parser_->keep_alive() || request.overloaded;
     allow(kDayMs);
     hub().handler(std::move(request),
                   [self = this->shared_from_this()](Response response) { self->write(std::move(response)); });
@@ -155,6 +189,7 @@ class StreamConnection final : public Connection, public std::enable_shared_from
 
   void write(Response response) {
     closing_ = closing_ || hub().draining;
+    end_answering(response.authenticated && !closing_);
     const std::string_view staying = parser_->is_http_10() ? "keep-alive" : "";
     head_.clear();
     response.append_head(head_, closing_ ? "close" : staying);
@@ -173,7 +208,7 @@ class StreamConnection final : public Connection, public std::enable_shared_from
   }
 
   Stream stream_;
-  bool overloaded_;
+
   bool continued_ = false;
   bool closing_ = false;
   boost::beast::flat_buffer buffer_;

@@ -4,7 +4,10 @@
 #include <boost/beast/http/status.hpp>
 #include <charconv>
 
+#include <cctz/time_zone.h>
+#include <chrono>
 #include <nlohmann/json.hpp>
+#include <utility>
 #include "api/fields/names.hpp"
 #include "api/http/log.hpp"
 #include "engine/base/errors.hpp"
@@ -30,6 +33,14 @@ std::string unescaped(std::string_view text, bool in_query) {
   return plain;
 }
 
+const std::string& http_date() {
+  thread_local cctz::time_point<cctz::seconds> written;
+  thread_local std::string text;
+  const auto now = std::chrono::floor<cctz::seconds>(std::chrono::system_clock::now());
+  if (std::exchange(written, now) != now) text = cctz::format("%a, %d %b %Y %H:%M:%S GMT", now, cctz::utc_time_zone());
+  return text;
+}
+
 }  // namespace
 
 std::string_view Request::header(std::string_view name) const {
@@ -40,6 +51,7 @@ std::string_view Request::header(std::string_view name) const {
 void Response::append_head(std::string& out, std::string_view connection) const {
   const auto reason = boost::beast::http::obsolete_reason(static_cast<boost::beast::http::status>(status));
   out.append("HTTP/1.1 ").append(std::to_string(status)).append(" ").append(reason);
+  out.append("\r\nDate: ").append(http_date());
   out.append("\r\nContent-Type: ").append(content_type);
   out.append("\r\nCache-Control: no-store\r\nX-Content-Type-Options: nosniff");
   for (const auto& [name, value] : headers) out.append("\r\n").append(name).append(": ").append(value);
@@ -59,6 +71,9 @@ Problem Problem::from_current_exception() {
     return {422, field + ": " + error.cause(), field};
   } catch (const InputError& error) {
     return {400, error.what()};
+  } catch (const DamageError& error) {
+    log_event(Level::kError, "read_failed", {{"cause", error.what()}});
+    return damaged();
   } catch (const StoreError& error) {
     log_event(Level::kError, "read_failed", {{"cause", error.what()}});
     return {503, "the store cannot be read"};
@@ -66,6 +81,10 @@ Problem Problem::from_current_exception() {
     log_event(Level::kError, "request_failed", {{"cause", printable(error.what(), 300)}});
     return {500, "the service failed; its log has the cause"};
   }
+}
+
+Problem Problem::damaged() {
+  return {503, "the store is damaged where this request needs it, until it is salvaged. Nothing was changed"};
 }
 
 Json Problem::json() const {
@@ -84,6 +103,12 @@ Response Problem::response() const {
 }
 
 Target Target::parse(std::string_view target) {
+  // A request that came through a proxy may have the whole URL.
+  const std::string scheme = target.starts_with('/') ? "" : folded(target.substr(0, target.find("://")));
+  if ((scheme == "http" || scheme == "https") && scheme.size() < target.size()) {
+    const std::string_view rest = target.substr(std::min(target.find_first_of("/?", scheme.size() + 3), target.size()));
+    return parse(rest.starts_with('/') ? std::string(rest) : "/" + std::string(rest));
+  }
   if (!target.starts_with('/')) throw Problem(400, "the URL's path must start with /");
   const size_t question = std::min(target.find('?'), target.size());
   const std::vector<std::string_view> segments = split(target.substr(1, question - 1), "/");

@@ -17,7 +17,7 @@ struct Request {
   std::string target;                                        // As it was sent: path and query.
   std::vector<std::pair<std::string, std::string>> headers;  // Names are in lower case.
   std::string body;
-  bool overloaded = false;  // It came on a connection past the limit.
+  bool overloaded = false;  // As many other connections as are allowed have already shown a key.
 
   // Empty if it is absent.
   std::string_view header(std::string_view name) const;
@@ -28,6 +28,8 @@ struct Response {
   std::string body{};
   std::string content_type = "application/json";
   std::vector<std::pair<std::string, std::string>> headers{};  // Written as they are, so no line breaks.
+
+  bool authenticated = false;  // The request had a good key or signature.
 
   // All that goes before the body. `connection` is that header's value, or empty for none.
   void append_head(std::string& out, std::string_view connection) const;
@@ -46,6 +48,8 @@ class Problem : public std::runtime_error {
 
   // Call in a catch block. Anything that is not the caller's mistake or the store's failure is logged, and is a 500.
   static Problem from_current_exception();
+
+  static Problem damaged();
 
   Json json() const;
   Response response() const;

@@ -30,7 +30,8 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
     is_http_10_ = version < 11;
   }
   void on_field_impl(boost::beast::http::field /*field*/, Text name, Text value, Error& /*error*/) override {
-    request_.headers.emplace_back(folded(std::string_view(name)), value);
+    // Beast hands over a trailer's fields in the same way, and a proxy in front has not checked those.
+    if (!in_body_) request_.headers.emplace_back(folded(std::string_view(name)), value);
   }
   size_t on_body_impl(Text body, Error& /*error*/) override {
     request_.body += body;
@@ -39,12 +40,13 @@ class RequestParser final : public boost::beast::http::basic_parser<true> {
   size_t on_chunk_body_impl(uint64_t /*remain*/, Text body, Error& error) override { return on_body_impl(body, error); }
 
   void on_response_impl(int /*code*/, Text /*reason*/, int /*version*/, Error& /*error*/) override {}
-  void on_header_impl(Error& /*error*/) override {}
+  void on_header_impl(Error& /*error*/) override { in_body_ = true; }
   void on_body_init_impl(const boost::optional<uint64_t>& /*length*/, Error& /*error*/) override {}
   void on_chunk_header_impl(uint64_t /*size*/, Text /*extensions*/, Error& /*error*/) override {}
   void on_finish_impl(Error& /*error*/) override {}
 
   Request request_;
+  bool in_body_ = false;
   bool is_head_ = false;
   bool is_http_10_ = false;
 };

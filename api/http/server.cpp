@@ -11,6 +11,7 @@
 #include <sstream>
 #include <utility>
 
+#include <sys/resource.h>
 #include <nlohmann/json.hpp>
 #include "api/http/connection.hpp"
 #include "api/http/log.hpp"
@@ -57,6 +58,13 @@ asio::ssl::context load_tls(const ServerOptions& options) {
 class Server::State {
  public:
   State(const std::string& address, const ServerOptions& options) : hub_{options} {
+    // Beyond the limit there is room for connections that have yet to show a key. Half the descriptors are the store's.
+    constexpr size_t kSpareSockets = 256;
+    most_sockets_ = options.max_connections + kSpareSockets;
+    if (rlimit files{}; ::getrlimit(RLIMIT_NOFILE, &files) == 0 && files.rlim_cur / 2 < most_sockets_) {
+      most_sockets_ = files.rlim_cur / 2;
+      hub_.options.max_connections = std::min(options.max_connections, most_sockets_ * 3 / 4);
+    }
     const Tcp::endpoint endpoint = endpoint_of(address);
     if (!options.tls_certificate.empty()) tls_.emplace(load_tls(options));
     if (!tls_ && !endpoint.address().is_loopback() && !options.behind_tls_proxy) {
@@ -68,7 +76,9 @@ class Server::State {
     try {
       acceptor_ = Tcp::acceptor(context_, endpoint);
     } catch (const boost::system::system_error& error) {
-      throw InputError(fmt::format("cannot listen on {}: {}", address, error.code().message()));
+      // Not the caller's mistake: the port may be free, or the address up, a moment later, and a supervisor should
+      // retry.
+      throw std::runtime_error(fmt::format("cannot listen on {}: {}", address, error.code().message()));
     }
   }
 
@@ -110,13 +120,22 @@ class Server::State {
     });
   }
 
+  // Anyone can open a connection, so those without a key must never keep out one that may have one.
+  bool evict_one() {
+    for (Connection* connection : hub_.anonymous) {
+      if (connection->evict()) return true;
+    }
+    return false;
+  }
+
   void accept() {
     acceptor_.async_accept(context_, [this](ErrorCode error, Socket socket) {
       if (hub_.draining) return;
-      if (error) return after(kSweepMs, [this] { accept(); });  // Most likely out of descriptors.
-      // Some past the limit are let in to be told so. The rest are closed unread.
-      constexpr size_t kLetInToRefuse = 256;
-      if (hub_.connections.size() < hub_.options.max_connections + kLetInToRefuse) {
+      if (error) {  // Most likely out of descriptors.
+        evict_one();
+        return after(kSweepMs, [this] { accept(); });
+      }
+      if (hub_.authenticated + hub_.anonymous.size() < most_sockets_ || evict_one()) {
         socket.set_option(Tcp::no_delay(true), error);
         if (tls_) {
           std::make_shared<StreamConnection<asio::ssl::stream<Socket>>>(hub_, std::move(socket), *tls_)->start();
@@ -136,6 +155,7 @@ class Server::State {
   }
 
   Hub hub_;
+  size_t most_sockets_ = 0;
   std::optional<asio::ssl::context> tls_;
   asio::io_context context_{1};
   Tcp::acceptor acceptor_{context_};

@@ -34,6 +34,31 @@ std::string histogram(std::string_view title, const std::vector<float>& edges, c
   return text_table(rows, "lrlrl") + "\n";
 }
 
+std::string left_out(const Calibration& found) {
+  std::string out;
+  if (found.ends_early) out += "Later charges are left out, because their frauds have not all been reported yet.\n";
+  if (found.frauds > 0 && !found.uses_labels)
+    out += "The period is too recent for its frauds to have all been reported, so it is taken as unlabelled.\n";
+  if (found.unknown > 0) {
+    out += fmt::format("{} were declined and have no label, and are fitted as neither.", with_commas(found.unknown));
+    if (found.presumed_genuine > 0)
+      out += fmt::format(" The thresholds take {} of the last to be genuine.", with_commas(found.presumed_genuine));
+    out += "\n";
+  }
+  return out;
+}
+
+// Where a decision is not simply that of the score.
+std::string exceptions(const Calibration& found) {
+  const Thresholds& thresholds = found.model.thresholds;
+  std::string out;
+  if (thresholds.new_card > thresholds.decline)
+    out += fmt::format("On a new card, a charge is declined only above {:.3f}.\n", thresholds.new_card.value_or(0));
+  if (found.model.fusion || (thresholds.extreme < thresholds.review && !found.model.similarity_only))
+    out += fmt::format("A charge that scores above {:.3f} without labels is at least reviewed.\n", thresholds.extreme);
+  return out;
+}
+
 std::string method(const Calibration& found, const Budgets& budgets) {
   if (found.model.fusion) {
     return fmt::format(
@@ -41,8 +66,8 @@ std::string method(const Calibration& found, const Budgets& budgets) {
         "genuine charges and the frauds among them, which the trees did not see.\n",
         with_commas(found.measured_genuine));
   }
-  if (found.frauds > 0 && found.model.similarity_only) return "Similarity alone decides, as configured.\n";
-  if (found.frauds > 0) {
+  if (found.uses_labels && found.model.similarity_only) return "Similarity alone decides, as configured.\n";
+  if (found.uses_labels) {
     return fmt::format(
         "That is too few to train on, so the score is the label-free one. Trees need {} frauds and {} genuine\n"
         "charges, not counting those at the end of the period, which are kept for measuring.\n",
@@ -70,7 +95,7 @@ std::string gap(const Calibration& found, std::string_view suspects) {
 }
 
 std::string overlap(const Calibration& found, const Budgets& budgets, std::string_view suspects) {
-  Cells rows{{"decision", "above", "budget", found.frauds > 0 ? "genuine flagged" : "own charges flagged",
+  Cells rows{{"decision", "above", "budget", found.uses_labels ? "genuine flagged" : "own charges flagged",
               fmt::format("{} caught", suspects)}};
   const auto add = [&](const char* name, std::optional<double> threshold, double budget) {
     if (!threshold) return;
@@ -80,8 +105,9 @@ std::string overlap(const Calibration& found, const Budgets& budgets, std::strin
   };
   add("review", found.model.thresholds.review, budgets.review);
   add("decline", found.model.thresholds.decline, budgets.decline);
-  const std::string_view finding = found.suspects.scores.empty() ? "There are no other cards to try as impostors"
-                                                                 : "The two overlap: there is no gap";
+  const std::string_view finding = !found.suspects.scores.empty() ? "The two overlap: there is no gap"
+                                   : found.uses_labels            ? "There are no frauds among them"
+                                                                  : "There are no other cards to try as impostors";
   return fmt::format("{}, so the thresholds come from the false-alarm budgets.\n\n{}\n", finding, text_table(rows));
 }
 
@@ -105,19 +131,20 @@ std::string shortfalls(const Calibration& found, const Budgets& budgets) {
 }  // namespace
 
 std::string describe(const Calibration& calibration, const Budgets& budgets, bool allow_unproven_declines) {
-  const bool labelled = calibration.frauds > 0;
+  const bool labelled = calibration.uses_labels;
   const std::string_view suspects = labelled ? "fraud" : "impostors";
   std::string out = fmt::format("Calibrated on {} charges from {} to {}, {} of them labelled fraud.\n{}\n",
                                 with_commas(calibration.charges), to_iso_date(calibration.period.from_ms),
                                 to_iso_date(calibration.period.until_ms - 1),
-                                labelled ? with_commas(calibration.frauds) : "none", method(calibration, budgets));
+                                calibration.frauds > 0 ? with_commas(calibration.frauds) : "none",
+                                left_out(calibration) + method(calibration, budgets));
   out += histogram("similarity", {0, 0.2, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9}, calibration.genuine.similarities,
                    calibration.suspects.similarities, suspects);
   out += histogram("score", {5, 10, 15, 20, 25, 30, 40, 50}, calibration.genuine.scores, calibration.suspects.scores,
                    suspects);
   out +=
       calibration.has_gap ? gap(calibration, labelled ? "fraud" : "impostor") : overlap(calibration, budgets, suspects);
-  out += shortfalls(calibration, budgets);
+  out += exceptions(calibration) + shortfalls(calibration, budgets);
   if (!labelled && calibration.model.thresholds.decline && !allow_unproven_declines) {
     out +=
         "No real fraud stands behind this model, so it goes no further than review. To let it decline, set\n"

@@ -46,6 +46,11 @@ void ReplaySummary::add(const Event& event) {
               record);
 }
 
+void ReplaySummary::note_expired(size_t charges, int64_t horizon_ms) {
+  expired_ = charges;
+  horizon_ms_ = horizon_ms;
+}
+
 std::string ReplaySummary::text(size_t rejected) const {
   std::string out =
       fmt::format("Scored {} on {}, with amounts totalling {}{}.\n", counted(charges_, "charge"),
@@ -61,6 +66,12 @@ std::string ReplaySummary::text(size_t rejected) const {
     out += fmt::format("The rule \"{}\" decided {}.\n", printable(rule), with_commas(count));
   if (repeated_ > 0)
     out += fmt::format("{} were already in the store, and kept their answers.\n", with_commas(repeated_));
+  if (expired_ > 0) {
+    out += fmt::format(
+        "The store will not keep the {} from before {}, past its retention. To keep them, set store.retention and "
+        "replay them again.\n",
+        counted(expired_, "charge"), to_iso_date(horizon_ms_));
+  }
   if (rejected > 0) out += fmt::format("Bad rows set aside: {}.\n", with_commas(rejected));
   if (top_.empty()) return out;
   out += "\nMost suspicious:\n";
@@ -89,6 +100,7 @@ std::string ReplaySummary::json(size_t rejected, const std::string& model) const
                {"amount_by_currency", Json::object()},
                {"rejected", rejected},
                {"already_stored", repeated_},
+               {"past_retention", expired_},
                {"model", model},
                {"rules", by_rule_}};
   for (const auto& [currency, ticks] : by_currency_) summary["amount_by_currency"][currency] = major(ticks);

@@ -18,6 +18,9 @@ class ReplaySummary {
 
   void add(const Event& event);
 
+  // Some of the charges are too old for the store to keep.
+  void note_expired(size_t charges, int64_t horizon_ms);
+
   std::string text(size_t rejected) const;
   std::string json(size_t rejected, const std::string& model) const;
 
@@ -27,6 +30,8 @@ class ReplaySummary {
   size_t top_count_;
   size_t charges_ = 0;
   size_t repeated_ = 0;
+  size_t expired_ = 0;
+  int64_t horizon_ms_ = 0;
   std::unordered_set<CardKey, CardKeyHash> cards_;
   Ticks total_ = 0;
   std::map<std::string, Ticks> by_currency_;

@@ -12,6 +12,13 @@ namespace precedent {
 
 Json Call::body() const { return parse_json(request.body); }
 
+void Call::mark_authenticated() {
+  reply = [inner = std::move(reply)](Response response) {
+    response.authenticated = true;
+    inner(std::move(response));
+  };
+}
+
 std::optional<std::string> Call::parameter(const std::string& name) const {
   const auto found = target.query.find(name);
   return found == target.query.end() ? std::nullopt : std::optional(found->second);
@@ -38,7 +45,9 @@ std::optional<int64_t> Call::time_ms(const std::string& name) const {
 
 void Call::submit(Work work, std::function<Response(Work&)> finish) {
   work.done = [finish = std::move(finish), reply = reply](Work& finished) {
-    reply(finished.stored ? finish(finished) : unavailable().response());
+    reply(!finished.stored   ? unavailable().response()
+          : finished.damaged ? Problem::damaged().response()
+                             : finish(finished));
   };
   service.submit(std::move(work));
 }

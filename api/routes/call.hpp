@@ -18,6 +18,9 @@ struct Call {
   Reply reply;
 
   Json body() const;
+  // Lets the connection count as a known caller's.
+  void mark_authenticated();
+
   // The id in a path of the form /v1/charges/{id}.
   const std::string& id() const { return target.path.at(2); }
 

@@ -19,16 +19,25 @@
 namespace precedent {
 namespace {
 
-Record stored_charge(const Ledger& ledger, const std::string& id) {
-  std::optional<Record> record = ledger.find(id).record;
-  if (!record) throw Problem(404, "id: no stored charge has it", "id");
-  return std::move(*record);
-}
+// The charge that a path names, by its own id or by the masked form of that.
+struct NamedCharge {
+  explicit NamedCharge(const Call& call) : id(call.id()), masked(call.service.masked_id(id)) {}
+
+  Record in(const Ledger& ledger) const {
+    std::optional<Record> record = ledger.find(id).record;
+    if (!record && !masked.empty()) record = ledger.find(masked).record;
+    if (!record) throw Problem(404, "id: no stored charge has it", "id");
+    return std::move(*record);
+  }
+
+  std::string id;
+  std::string masked;
+};
 
 Json citations_json(const std::vector<Citation>& citations, const Ledger& ledger) {
   Json list = Json::array();
   for (const Citation& citation : citations)
-    list.push_back(citation_json(citation, ledger.at({citation.time_ms, citation.sequence})));
+    list.push_back(citation_json(citation, ledger.readable_at({citation.time_ms, citation.sequence})));
   return list;
 }
 
@@ -81,9 +90,9 @@ struct AlertFilter {
 }  // namespace
 
 void get_charge(Call& call) {
-  const auto read = [id = call.id()](Database& database) {
+  const auto read = [named = NamedCharge(call)](Database& database) {
     const Ledger ledger(database);
-    const Record record = stored_charge(ledger, id);
+    const Record record = named.in(ledger);
     return json_response(record_json(record, Cited::by(record, ledger)));
   };
   call.service.read(read, call.reply);
@@ -92,9 +101,9 @@ void get_charge(Call& call) {
 void get_context(Call& call) {
   constexpr size_t kBefore = 100;
   constexpr size_t kAfter = 50;
-  const auto read = [id = call.id()](Database& database) {
+  const auto read = [named = NamedCharge(call)](Database& database) {
     const Ledger ledger(database);
-    const Record record = stored_charge(ledger, id);
+    const Record record = named.in(ledger);
     const std::string records = keys::part(keys::space(record.charge.card), keys::Part::kRecord);
     uint64_t last = record.sequence;
     size_t later = 0;
@@ -117,13 +126,13 @@ void get_context(Call& call) {
 }
 
 void get_similar(Call& call) {
-  const auto read = [id = call.id(), limit = call.count("limit", 20, 200)](Database& database) {
+  const auto read = [named = NamedCharge(call), limit = call.count("limit", 20, 200)](Database& database) {
     const Ledger ledger(database);
-    const Record record = stored_charge(ledger, id);
+    const Record record = named.in(ledger);
     Json charges = Json::array();
     CardNumbers number;
     for (const Citation& citation : find_lookalikes(database, record.charge.card, Ledger::stamp_of(record), limit)) {
-      const std::optional<Record> other = ledger.at({citation.time_ms, citation.sequence});
+      const std::optional<Record> other = ledger.readable_at({citation.time_ms, citation.sequence});
       if (other) charges.emplace_back(citation_json(citation, other))["group"] = number(other->charge.card);
     }
     return json_response({{"charges", charges}});
@@ -135,7 +144,7 @@ void post_card_charges(Call& call) {
   const Json body = call.body();
   const std::string cursor = cursor_bytes(call);
   if (!cursor.empty() && cursor.size() != sizeof(uint64_t)) throw FieldError("cursor", "is not one that a page gave");
-  const auto read = [card = call.service.key_of(Fields(body, {"card"}).identifier("card")),
+  const auto read = [card = call.service.keys_of(Fields(body, {"card"}).identifier("card"), "card"),
                      limit = call.count("limit", 50, 500),
                      before = cursor.empty() ? UINT64_MAX : keys::number_in(cursor)](Database& database) {
     Json charges = Json::array();
@@ -148,7 +157,7 @@ void post_card_charges(Call& call) {
       last = record.sequence;
       return true;
     };
-    Ledger(database).each_of_card(owner_in(database, card), add, before);
+    Ledger(database).each_of_card(owner_in(database, card.in(database)), add, before);
     return page_of("charges", charges, more ? keys::numbered("", last) : "");
   };
   call.service.read(read, call.reply);
@@ -166,7 +175,7 @@ void get_alerts(Call& call) {
     Json alerts = Json::array();
     CardNumbers number;
     const AlertPage page = list_alerts(database, query, [&](keys::Stamp stamp) {
-      const std::optional<Record> record = ledger.at(stamp);
+      const std::optional<Record> record = ledger.readable_at(stamp);
       if (!record || !filter.passes(*record)) return false;
       alerts.emplace_back(summary_json(*record))["group"] = number(record->charge.card);
       return true;

@@ -19,8 +19,12 @@ void post_erase(Call& call) {
   const Json body = call.body();
   auto erased = std::make_shared<size_t>();
   Work work;
-  work.task = [erased, card = call.service.key_of(Fields(body, {"card"}).identifier("card")), by = call.caller](
-                  DiskStore& store, Engine& /*engine*/) { *erased = erase_card(store, card, now_ms(), by); };
+  const CardKeys card = call.service.keys_of(Fields(body, {"card"}).identifier("card"), "card");
+  call.service.authorisations().forget(card.standard);
+  work.task = [erased, card, by = call.caller](Work& /*own*/, DiskStore& store, Engine& /*engine*/) {
+    *erased = erase_card(store, card.standard, card.possible, now_ms(), by);
+  };
+
   call.submit(std::move(work), [erased, by = call.caller](const Work& /*done*/) {
     log_event(Level::kInfo, "erased", {{"by", by}, {"charges", *erased}});
     return json_response({{"erased_charges", *erased}});
@@ -32,10 +36,11 @@ void post_reissue(Call& call) {
   const Fields fields(body, {"card", "new_card"});
   auto carried = std::make_shared<bool>();
   Work work;
-  work.task = [carried, card = call.service.key_of(fields.identifier("card")),
-               replacement = call.service.key_of(fields.identifier("new_card")),
-               by = call.caller](DiskStore& store, Engine& /*engine*/) {
-    *carried = store.reissue(card, replacement);
+  work.task = [carried, card = call.service.keys_of(fields.identifier("card"), "card"),
+               replacement = call.service.keys_of(fields.identifier("new_card"), "new_card"),
+               by = call.caller](Work& /*own*/, DiskStore& store, Engine& /*engine*/) {
+    *carried = store.reissue(card.in(store.database()), replacement.in(store.database()));
+
     if (*carried) append_audit(store.database(), {now_ms(), by, "reissue", ""});
   };
   call.submit(std::move(work), [carried](const Work& /*done*/) {
@@ -68,6 +73,7 @@ void get_status(Call& call) {
   call.reply(json_response(
       {{"caller", call.caller},
        {"ready", store.ready},
+       {"damaged", store.health.damaged_places > 0},
        {"charges", store.charges},
        {"queued", store.queued},
        {"model", rulebook.model->id},
@@ -81,7 +87,9 @@ void get_status(Call& call) {
 void get_metrics(Call& call) {
   const StoreWriter::Figures store = call.service.writer().figures();
   const uint64_t disk_bytes = store.ready ? call.service.writer().view()->disk_bytes() : 0;
-  call.reply({200, call.service.metrics().exposition(store, disk_bytes, call.service.rulebook()),
+  call.reply({200,
+              call.service.metrics().exposition(store, disk_bytes, call.service.authorisations().unlearned(),
+                                                call.service.rulebook()),
               "text/plain; version=0.0.4; charset=utf-8"});
 }
 

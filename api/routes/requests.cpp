@@ -12,6 +12,7 @@
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 #include "engine/charge/column.hpp"
+#include "engine/charge/redaction.hpp"
 
 namespace precedent {
 namespace {
@@ -34,9 +35,7 @@ void read_attributes(const Json& attributes, Charge& charge) {
     const std::string name = name_key(key);
     if (name.empty() || name.size() > kMaxFieldBytes)
       throw FieldError("attributes", fmt::format("each name must have 1 to {} bytes", kMaxFieldBytes));
-    // An export writes attributes beside these, under the same names.
-    if (is_charge_field(name) || name == "label" || name.starts_with("label_") || name.starts_with("issuer_outcome") ||
-        name == "cleared_amount" || name == "precedent_export") {
+    if (is_reserved_name(name)) {
       throw FieldError("attributes." + name, "is the name of a field, and cannot be an attribute");
     }
     set_attribute(charge, name, json_text(value, name));
@@ -114,9 +113,10 @@ std::pair<std::string, FollowUp> read_label_request(const Json& object) {
   fields.required("label");
   const std::optional<FollowUp::Kind> kind = read_label(fields.text("label"));
   if (!kind) throw FieldError("label", "must be fraud, genuine, or unknown to withdraw a label");
-  FollowUp label{.kind = *kind, .note = without_card_numbers(trim(fields.text("note")))};
-  if (label.note.size() > kMaxNoteBytes)
+  FollowUp label{.kind = *kind, .note = fields.text("note")};
+  if (trim(label.note).size() > kMaxNoteBytes)
     throw FieldError("note", "is longer than " + with_commas(kMaxNoteBytes) + " bytes");
+  label.note = redacted_note(label.note);
   return {std::move(id), std::move(label)};
 }
 

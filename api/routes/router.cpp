@@ -67,6 +67,7 @@ void admit(const Route& route, Call& call) {
     if (caller == nullptr) throw Problem(401, "a valid key is needed, as Authorization: Bearer KEY");
     if (!caller->may(*route.role)) throw Problem(403, "this key may not do that");
     call.caller = caller->name;
+    call.mark_authenticated();
     if (call.request.overloaded) throw Problem(503, "the service has as many connections as it allows");
   }
   // A misspelt dry_run must not be learned.

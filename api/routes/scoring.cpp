@@ -22,20 +22,20 @@ Event::Kind kind_asked(const Call& call) {
 
 void add_charge(Work& work, const Json& object, Event::Kind kind, Service& service) {
   auto [charge, card] = read_charge(object, service.config().input.time.zone);
-  service.check(charge);
-  charge.card = service.key_of(card);
-  Event& event = work.events.emplace_back();
-  event.kind = kind;
-  event.record.charge = std::move(charge);
-  event.record.arrived_ms = now_ms();
+  service.admit(std::move(charge), card, work).kind = kind;
 }
 
-Problem conflict() { return {409, "id: belongs to a different charge", "id"}; }
+// Why a charge has no answer, if it has none.
+std::optional<Problem> refusal_of(const Event& event) {
+  if (event.status == Event::Status::kConflict) return Problem(409, "id: belongs to a different charge", "id");
+  return event.status == Event::Status::kDamaged ? std::optional(Problem::damaged()) : std::nullopt;
+}
 
 void follow(Call& call, std::pair<std::string, FollowUp> given) {
   Work work;
   Event& event = work.events.emplace_back();
   event.kind = Event::Kind::kFollowUp;
+  event.masked_id = call.service.masked_id(given.first);
   event.record.charge.id = std::move(given.first);
   event.follow_up = std::move(given.second);
   event.follow_up.arrived_ms = now_ms();
@@ -43,6 +43,7 @@ void follow(Call& call, std::pair<std::string, FollowUp> given) {
   call.submit(std::move(work), [](const Work& done) {
     const Event& result = done.events.front();
     const FollowUp& follow_up = result.follow_up;
+    if (const std::optional<Problem> refusal = refusal_of(result)) return refusal->response();
     if (result.status == Event::Status::kUnknown || result.status == Event::Status::kErased) {
       return Problem(404, "id: no stored charge has it", "id").response();
     }
@@ -66,7 +67,7 @@ void post_score(Call& call) {
   add_charge(work, call.body(), kind_asked(call), call.service);
   call.submit(std::move(work), [](const Work& done) {
     const Event& event = done.events.front();
-    if (event.status == Event::Status::kConflict) return conflict().response();
+    if (const std::optional<Problem> refusal = refusal_of(event)) return refusal->response();
     constexpr size_t kUsualBytes = 1000;
     Response response;
     response.body.reserve(kUsualBytes);
@@ -98,8 +99,8 @@ void post_batch(Call& call) {
     for (size_t i = 0; i < done.events.size(); ++i) {
       const Event& event = done.events[i];
       if (i > 0) text += ',';
-      if (event.status == Event::Status::kConflict) {
-        text += to_text({{"id", event.record.charge.id}, {"problem", conflict().json()}});
+      if (const std::optional<Problem> refusal = refusal_of(event)) {
+        text += to_text({{"id", event.record.charge.id}, {"problem", refusal->json()}});
       } else {
         append_answer(text, event.record, done.cited[i]);
       }

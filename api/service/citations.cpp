@@ -9,7 +9,7 @@ namespace {
 
 Cited look_up_all(const Record& record, const Ledger& ledger, const StoredMemory* card) {
   const auto read = [&](const Citation& citation) {
-    const std::optional<Record> found = ledger.at({citation.time_ms, citation.sequence});
+    const std::optional<Record> found = ledger.readable_at({citation.time_ms, citation.sequence});
     return found ? std::optional(Brief{found->charge.id, found->charge.amount}) : std::nullopt;
   };
   Cited cited;

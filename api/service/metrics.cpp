@@ -17,6 +17,7 @@
 
 #include <nlohmann/json.hpp>
 #include "api/fields/clock.hpp"
+#include "api/http/log.hpp"
 
 namespace precedent {
 namespace {
@@ -74,6 +75,8 @@ struct Metrics::State {
   Counters& shadow = counters("shadow_decisions_total", "Charges that the shadow model scored, by whether it agreed.");
   Counters& fallbacks = counters("webhook_fallbacks_total", "Webhooks answered with the configured decision.");
   Counters& reloads = counters("reloads_total", "Reloads, by result.");
+  prometheus::Gauge& awaiting_restart =
+      gauges("settings_awaiting_restart", "Changed settings that the last reload could not apply.").Add({});
   prometheus::Family<prometheus::Histogram>& durations =
       histograms("request_duration_seconds", "From a request's last byte to its response.");
   prometheus::Histogram& scores =
@@ -139,7 +142,10 @@ void Metrics::count_reload(bool accepted) {
   state_->reloads.Add({{"result", accepted ? "accepted" : "refused"}}).Increment();
 }
 
-std::string Metrics::exposition(const StoreWriter::Figures& store, uint64_t disk_bytes, const Rulebook& rulebook) {
+void Metrics::note_settings_awaiting_restart(size_t count) { state_->awaiting_restart.Set(static_cast<double>(count)); }
+
+std::string Metrics::exposition(const StoreWriter::Figures& store, uint64_t disk_bytes, size_t unlearned,
+                                const Rulebook& rulebook) {
   const auto gauge = [&](const std::string& name, const std::string& help, uint64_t value) {
     state_->gauges(name, help).Add({}).Set(static_cast<double>(value));
   };
@@ -150,6 +156,14 @@ std::string Metrics::exposition(const StoreWriter::Figures& store, uint64_t disk
   };
   gauge("store_ready", "Whether the store can be written.", store.ready ? 1 : 0);
   gauge("store_bytes", "The size of the store's table files.", disk_bytes);
+  gauge("store_damaged_places", "Damaged places that have been met since the store was opened.",
+        store.health.damaged_places);
+  gauge("store_write_stalled", "Whether writes are being held back for flushes and compactions.",
+        store.health.is_stalled ? 1 : 0);
+  counter("store_write_stalls_total", "Times that they began to be.", store.health.write_stalls);
+  gauge("webhooks_unstored", "Charges that got the configured decision, and wait to be stored.", unlearned);
+  counter("log_lines_dropped_total", "Lines of the log that were dropped because nothing read them.",
+          dropped_log_lines());
   gauge("queue_length", "Events that wait for the engine.", store.queued);
   gauge("cache_cards", "Cards in the cache.", store.cache.cards);
   gauge("cache_bytes", "Their size.", store.cache.bytes);

@@ -24,8 +24,10 @@ class Metrics {
   // A webhook was answered with its configured decision.
   void count_fallback(std::string_view processor);
   void count_reload(bool accepted);
+  void note_settings_awaiting_restart(size_t count);
 
-  std::string exposition(const StoreWriter::Figures& store, uint64_t disk_bytes, const Rulebook& rulebook);
+  std::string exposition(const StoreWriter::Figures& store, uint64_t disk_bytes, size_t unlearned,
+                         const Rulebook& rulebook);
   // The last hour, a minute at a time, for the console.
   Json recent() const;
 

@@ -7,9 +7,12 @@
 
 #include <nlohmann/json.hpp>
 #include "api/fields/clock.hpp"
+#include "api/fields/values.hpp"
 #include "api/files/model_file.hpp"
 #include "api/http/log.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/charge/redaction.hpp"
+#include "engine/charge/spelling.hpp"
 #include "store/care/erasure.hpp"
 #include "store/disk/audit.hpp"
 
@@ -34,6 +37,19 @@ std::string hashing_key_for(const std::filesystem::path& store, const Secrets& s
   return find_hashing_key(store, secrets).value_or(random_secret());
 }
 
+std::string certificate_of(const ServerOptions& options) {
+  return options.tls_certificate.empty() ? ""
+                                         : fingerprint_of(read_small_file(options.tls_certificate, size_t{1} << 20));
+}
+
+DatabaseOptions logging_damage(DatabaseOptions options) {
+  options.on_damage = [](const std::string& cause) {
+    log_event(Level::kError, "store_damaged",
+              {{"cause", cause}, {"remedy", "stop the service, and run precedent salvage"}});
+  };
+  return options;
+}
+
 }  // namespace
 
 Problem unavailable() {
@@ -41,7 +57,7 @@ Problem unavailable() {
           "the service is overloaded or its store cannot be written. Nothing was acknowledged: send the request again"};
 }
 
-Service::Service(Config config, Paths paths, Loop& loop, const DatabaseOptions& database)
+Service::Service(Config config, Paths paths, Loop& loop, DatabaseOptions database)
     : config_(std::move(config)),
       paths_(std::move(paths)),
       loop_(loop),
@@ -51,15 +67,47 @@ Service::Service(Config config, Paths paths, Loop& loop, const DatabaseOptions& 
       folder_(paths_.store, config_.settings.encoder.fingerprint(), hashing_key_, secrets_),
       keyring_(secrets_),
       encoder_(config_.settings.encoder),
+      certificate_(certificate_of(config_.server)),
       embedding_(config_.settings.encoder, config_.embedder),
-      writer_(folder_, {config_.settings, rulebook_, config_.store, database, config_.server.max_queue}, loop),
+      writer_(
+          folder_,
+          {config_.settings, rulebook_, config_.store, logging_damage(std::move(database)), config_.server.max_queue},
+          loop),
       embedding_lane_("embedding", embedding_.is_needed() ? kEmbeddingThreads : 0, kMaxEmbeddingsWaiting) {
   loop_.post([this] { purge_later(); });
 }
 
-void Service::check(const Charge& charge) const {
+Service::~Service() {
+  authorisations_.flush();
+
+  try {
+    writer_.view()->stop_purging();
+  } catch (const StoreError&) {  // It is down, and so is any purge.
+  }
+}
+
+CardKeys Service::keys_of(std::string_view card, const std::string& field) {
+  return {CardKey::of_exactly(read_card(card, field), keyed_),
+          has_old_cards_ ? possible_keys(card, keyed_) : std::vector<CardKey>()};
+}
+
+std::string Service::masked_id(std::string_view id) { return precedent::masked_id(id, keyed_); }
+
+Event& Service::admit(Charge charge, std::string_view card, Work& work) {
+  constexpr size_t kMostAttributeNames = 4096;
+  CardKeys keys = keys_of(card, "card");
   refuse_future(charge.time.unix_ms, now_ms(), "time");
+  charge.card = keys.standard;
+  redact(charge, standard_card(card), keyed_);
   encoder_.check(charge);
+  for (const auto& [name, value] : charge.attributes) {
+    if (seen_attributes_.size() < kMostAttributeNames) seen_attributes_.insert(name);
+  }
+  if (has_old_cards_) work.possible_keys.push_back(std::move(keys.possible));
+  Event& event = work.events.emplace_back();
+  event.record.charge = std::move(charge);
+  event.record.arrived_ms = now_ms();
+  return event;
 }
 
 void Service::enqueue(Work work) {
@@ -122,8 +170,12 @@ void Service::reload(const std::string& by, Reply reply) {
         throw InputError(
             "the encoder, or the [memory] or [score] settings, differ from those in use, and need a restart");
       }
-      loop_.post([this, rulebook, keyring = Keyring(secrets_), by, kept] {
-        adopt(rulebook, keyring, by, std::exchange(*kept, {}));
+      std::vector<std::string> need_restart = changed_settings(config_.text, fresh.text);
+      if (fresh.server.tls_certificate == config_.server.tls_certificate &&
+          certificate_of(fresh.server) != certificate_)
+        need_restart.emplace_back("server.tls_certificate");
+      loop_.post([this, rulebook, keyring = Keyring(secrets_), need_restart, by, kept] {
+        adopt(rulebook, keyring, need_restart, by, std::exchange(*kept, {}));
       });
     } catch (const std::exception& error) {
       log_event(Level::kError, "reload_refused", {{"by", by}, {"cause", error.what()}});
@@ -136,12 +188,29 @@ void Service::reload(const std::string& by, Reply reply) {
   if (!started) (*kept)(unavailable().response());
 }
 
-void Service::adopt(const Rulebook& rulebook, const Keyring& keyring, const std::string& by, const Reply& reply) {
-  const Json loaded{{"model", rulebook.model->id},
-                    {"shadow", rulebook.shadow ? Json(rulebook.shadow->id) : Json()},
-                    {"rules", rulebook.policy.rules.size()}};
+// Any charge may bring any attribute, so a misspelt one cannot be refused as it is in a file.
+std::set<std::string> Service::unseen_attributes(const Policy& policy) const {
+  std::set<std::string> unseen;
+  for (const Rule& rule : policy.rules) {
+    for (const Condition& test : rule.conditions) {
+      const std::string& name = test.column.name();
+      if (test.column.is_attribute() && name != "score" && !seen_attributes_.contains(name)) unseen.insert(name);
+    }
+  }
+  return unseen;
+}
+
+void Service::adopt(const Rulebook& rulebook, const Keyring& keyring, const std::vector<std::string>& need_restart,
+                    const std::string& by, const Reply& reply) {
+  Json loaded{{"model", rulebook.model->id},
+              {"shadow", rulebook.shadow ? Json(rulebook.shadow->id) : Json()},
+              {"rules", rulebook.policy.rules.size()}};
+  if (!need_restart.empty()) loaded["not_applied_until_restart"] = need_restart;
+  const std::set<std::string> unseen = unseen_attributes(rulebook.policy);
+  if (!unseen.empty()) loaded["attributes_not_seen_since_start"] = unseen;
   Work work;
-  work.task = [=](DiskStore& store, Engine& engine) {
+  work.changes_rulebook = true;
+  work.task = [=](Work& /*own*/, DiskStore& store, Engine& engine) {
     append_audit(store.database(), {now_ms(), by, "reload", loaded.dump()});
     engine.set_rulebook(rulebook);
   };
@@ -153,7 +222,9 @@ void Service::adopt(const Rulebook& rulebook, const Keyring& keyring, const std:
     }
     rulebook_ = rulebook;
     keyring_ = keyring;
-    log_event(Level::kInfo, "reloaded", {{"by", by}, {"loaded", loaded}});
+    metrics_.note_settings_awaiting_restart(need_restart.size());
+    log_event(need_restart.empty() && unseen.empty() ? Level::kInfo : Level::kWarning, "reloaded",
+              {{"by", by}, {"loaded", loaded}});
     reply(json_response(loaded));
   };
   enqueue(std::move(work));
@@ -169,11 +240,10 @@ void Service::purge() {
   try {
     const std::unique_ptr<Database> view = writer_.view();
     std::vector<std::string> unpurged = unpurged_erasures(*view);
-    if (unpurged.empty()) return;
-    purge_files(*view, unpurged);
+    if (unpurged.empty() || !purge_files(*view, unpurged)) return;
     log_event(Level::kInfo, "purged", {{"erasures", unpurged.size()}});
     Work work;
-    work.task = [done = std::move(unpurged)](DiskStore& store, Engine& /*engine*/) {
+    work.task = [done = std::move(unpurged)](Work& /*own*/, DiskStore& store, Engine& /*engine*/) {
       for (const std::string& key : done) store.database().erase(key);
     };
     // If this is refused, the next round purges them again.

@@ -2,18 +2,28 @@
 
 #include <filesystem>
 #include <functional>
+#include <set>
 #include <string>
 #include <string_view>
 
 #include "api/config/config.hpp"
 #include "api/http/keyring.hpp"
 #include "api/http/message.hpp"
+#include "api/service/authorisations.hpp"
 #include "api/service/lane.hpp"
 #include "api/service/metrics.hpp"
 #include "api/service/writer.hpp"
 #include "api/text/embedding_stage.hpp"
 
 namespace precedent {
+
+// A card in a request.
+struct CardKeys {
+  CardKey standard;
+  std::vector<CardKey> possible;  // Empty unless the store began before format 3.
+
+  CardKey in(const Database& database) const { return held_key(database, standard, possible); }
+};
 
 // Everything behind the routes: the store, the rulebook, the keys, and the threads that work on them. Only the loop's
 // thread calls it, and every callback comes back on that thread.
@@ -26,7 +36,12 @@ class Service {
     std::filesystem::path shadow{};
   };
 
-  Service(Config config, Paths paths, Loop& loop, const DatabaseOptions& database = {});
+  Service(Config config, Paths paths, Loop& loop, DatabaseOptions database = {});
+
+  // Stops any purge, and finishes what is queued.
+  ~Service();
+  Service(const Service&) = delete;
+  Service& operator=(const Service&) = delete;
 
   const Config& config() const { return config_; }
   const Rulebook& rulebook() const { return rulebook_; }
@@ -35,20 +50,32 @@ class Service {
   Metrics& metrics() { return metrics_; }
   Loop& loop() const { return loop_; }
 
-  CardKey key_of(std::string_view card) { return CardKey::of(card, keyed_); }
-  // Throws FieldError for a charge that the engine must not be given.
-  void check(const Charge& charge) const;
+  Authorisations& authorisations() { return authorisations_; }
+
+  // Throws FieldError.
+  CardKeys keys_of(std::string_view card, const std::string& field);
+  std::string masked_id(std::string_view id);
+
+  // Hashes a charge's card, takes the card's number out of the rest, and adds it to the work. Throws FieldError for a
+  // charge that the engine must not be given.
+  Event& admit(Charge charge, std::string_view card, Work& work);
 
   // Queues work. `work.done` is always called, perhaps before this returns, and `work.stored` says how it went.
   void submit(Work work);
+  // The same with no embedder and no callback, for when the loop has stopped.
+  [[nodiscard]] bool offer(Work& work) { return writer_.offer(work); }
+
   // Replies with what `read` makes of the store, off the loop's thread. It may throw whatever makes a Problem.
   void read(std::function<Response(Database&)> read, Reply reply);
-  // Reads the models, the rules and the keys again. If anything is wrong with one, all stay as they were.
+  // Reads the models, the rules and the keys again. If anything is wrong with one, all stay as they were. The
+  // reply names the changes that need a restart, and the attributes in rules that no charge has had.
   void reload(const std::string& by, Reply reply);
 
  private:
   void enqueue(Work work);
-  void adopt(const Rulebook& rulebook, const Keyring& keyring, const std::string& by, const Reply& reply);
+  void adopt(const Rulebook& rulebook, const Keyring& keyring, const std::vector<std::string>& need_restart,
+             const std::string& by, const Reply& reply);
+  std::set<std::string> unseen_attributes(const Policy& policy) const;
   void purge_later();
   void purge();
 
@@ -60,9 +87,13 @@ class Service {
   std::string hashing_key_;
   Hmac keyed_{hashing_key_};
   StoreFolder folder_;
+  const bool has_old_cards_ = folder_.marker().has_old_cards;
   Keyring keyring_;
   Encoder encoder_;
+  std::string certificate_;  // A fingerprint of the one in use.
+  std::set<std::string, std::less<>> seen_attributes_;
   Metrics metrics_;
+  Authorisations authorisations_{*this};
   EmbeddingStage embedding_;
   StoreWriter writer_;
   Lane reading_{"reading", 2, 64};

@@ -29,7 +29,8 @@ StoreWriter::~StoreWriter() {
 bool StoreWriter::offer(Work& work) {
   const std::lock_guard lock(mutex_);
   // An empty queue takes any work, so that the largest batch is never refused for ever.
-  if (!figures_.ready || (figures_.queued > 0 && figures_.queued + work.weight() > setup_.max_queue)) return false;
+  if (!figures_.ready || (!work.urgent && figures_.queued > 0 && figures_.queued + work.weight() > setup_.max_queue))
+    return false;
   figures_.queued += work.weight();
   // The engine is woken once the loop has read a few requests, or all that are ready, and not for each.
   constexpr size_t kWorthWaking = 8;
@@ -47,16 +48,19 @@ std::unique_ptr<Database> StoreWriter::view() const {
 
 StoreWriter::Figures StoreWriter::figures() const {
   const std::lock_guard lock(mutex_);
-  return figures_;
+  Figures figures = figures_;
+  if (figures.ready) figures.health = store_->database().health();
+  return figures;
 }
 
 void StoreWriter::open() {
   auto store = std::make_unique<DiskStore>(folder_, setup_.store, setup_.database);
+  auto engine = std::make_unique<Engine>(setup_.settings, setup_.rulebook, *store);
   // A store can open on a disk that takes no write, so one is tried.
   store->database().put(keys::kProgress, codec::encode_progress(store->progress()));
   store->commit();
   store_ = std::move(store);
-  engine_ = std::make_unique<Engine>(setup_.settings, setup_.rulebook, *store_);
+  engine_ = std::move(engine);
   const std::lock_guard lock(mutex_);
   figures_.ready = true;
   figures_.charges = store_->progress().next_sequence;
@@ -117,13 +121,21 @@ void StoreWriter::run() {
 
 void StoreWriter::judge(std::span<Work> works) {
   cards_.clear();
-  for (const Work& work : works) list_cards(work.events, cards_);
+  for (Work& work : works) {
+    for (size_t i = 0; i < work.possible_keys.size(); ++i) {
+      CardKey& card = work.events[i].record.charge.card;
+      const StoredMemory* first = store_->cached(work.possible_keys[i].front());
+      card = first != nullptr && first->size() > 0 ? work.possible_keys[i].front()
+                                                   : held_key(store_->database(), card, work.possible_keys[i]);
+    }
+    list_cards(work.events, cards_);
+  }
   store_->preload(cards_, loaders_);
   for (Work& work : works) {
     for (Event& event : work.events) engine_->begin(event);
     if (!work.task) continue;
     engine_->finish();
-    work.task(*store_, *engine_);
+    work.damaged = !store_->database().try_reading([&] { work.task(work, *store_, *engine_); });
   }
   engine_->finish();
 }
@@ -135,9 +147,10 @@ void StoreWriter::start_commit() {
   std::optional<Rulebook> rulebook;
   for (Work& work : judged_) {
     weight += work.weight();
-    if (work.task) rulebook = engine_->rulebook();
+    if (work.changes_rulebook) rulebook = engine_->rulebook();
     for (const Event& event : work.events) {
-      const bool answered = event.kind != Event::Kind::kFollowUp && event.status != Event::Status::kConflict;
+      const bool answered = event.kind != Event::Kind::kFollowUp && event.status != Event::Status::kConflict &&
+                            event.status != Event::Status::kDamaged;
       work.cited.push_back(answered ? Cited::by(event.record, *store_) : Cited());
     }
   }

@@ -22,11 +22,17 @@ namespace precedent {
 // One request's share of a commit.
 struct Work {
   std::vector<Event> events;
-  std::function<void(DiskStore&, Engine&)> task{};  // Runs after the events.
+  // For each event, or for none: the keys that its card may have in a store from before format 3.
+  std::vector<std::vector<CardKey>> possible_keys{};
+  // Runs after the events. If it throws DamageError, it must have changed nothing.
+  std::function<void(Work&, DiskStore&, Engine&)> task{};
+  bool changes_rulebook = false;
+  bool urgent = false;  // It is taken even when the queue is full.
   // Called on the loop, once the work is on the disk or has failed.
   std::function<void(Work&)> done{};
 
   bool stored = false;
+  bool damaged = false;        // The task could not be done.
   std::vector<Cited> cited{};  // For each event.
 
   size_t weight() const { return std::max<size_t>(events.size(), 1); }
@@ -47,6 +53,7 @@ class StoreWriter {
 
   struct Figures {
     CacheFigures cache;
+    Database::Health health;
     size_t queued = 0;  // Events that are not yet in a commit.
     uint64_t commits = 0;
     uint64_t failures = 0;

@@ -31,8 +31,7 @@ inline Sink file_sink(const std::filesystem::path& path) {
 
 // What RocksDB allows: the store's lookup of an id, and its four keys, with values of about the real sizes.
 inline Sink rocksdb_sink(const std::filesystem::path& path, uint64_t cards) {
-  const auto database =
-      std::make_shared<Database>(path, Database::Mode::kCreate, DatabaseOptions{.upkeep_yields = true});
+  const auto database = std::make_shared<Database>(path, Database::Mode::kCreate);
   return [database, cards, random = Random(1), sequence = uint64_t{0}](size_t charges) mutable {
     // Half of it is noise, so that it compresses about as the real one does.
     const auto value = [&](size_t bytes) {

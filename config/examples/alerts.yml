@@ -25,10 +25,19 @@ groups:
         for: 5m
         labels: { severity: ticket }
         annotations: { summary: "One charge in a hundred waits more than 100 ms." }
+      - alert: PrecedentStoreDamaged
+        expr: precedent_store_damaged_places > 0
+        labels: { severity: page }
+        annotations: { summary: "Part of the store cannot be read. The rest is served. Run precedent salvage." }
+      - alert: PrecedentWritesStalled
+        expr: precedent_store_write_stalled == 1 or increase(precedent_store_write_stalls_total[15m]) > 0
+        labels: { severity: ticket }
+        annotations: { summary: "Writes were held back until flushes and compactions caught up." }
+      # Prometheus 3 writes a histogram's bound as 10.0, and leaves a gauge's as it is.
       - alert: PrecedentScoresDrifting
         expr: >-
           (1 - rate(precedent_score_bucket{le=~"10(.0)?"}[6h]) / ignoring (le) group_left rate(precedent_score_count[6h]))
-          / precedent_score_calibrated_share > 1.5
+          / ignoring (le) precedent_score_calibrated_share{le="10"} > 1.5
         for: 6h
         labels: { severity: ticket }
         annotations: { summary: "Half as many charges again score above 10 as the calibration expects." }
@@ -36,3 +45,7 @@ groups:
         expr: increase(precedent_reloads_total{result="refused"}[15m]) > 0
         labels: { severity: ticket }
         annotations: { summary: "A model or configuration was refused. The old one is still in use." }
+      - alert: PrecedentAwaitsRestart
+        expr: precedent_settings_awaiting_restart > 0
+        labels: { severity: ticket }
+        annotations: { summary: "A reload found changed settings that only a restart applies." }

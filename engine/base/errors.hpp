@@ -32,4 +32,10 @@ class StoreError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// Some stored bytes are not those that were written. The rest of the store can still be read and written.
+class DamageError : public StoreError {
+ public:
+  using StoreError::StoreError;
+};
+
 }  // namespace precedent

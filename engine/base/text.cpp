@@ -9,6 +9,9 @@
 #include <cmath>
 
 #include <fmt/format.h>
+#include <unicode/normalizer2.h>
+#include <unicode/uchar.h>
+#include <stdexcept>
 #include "engine/base/hash.hpp"
 #include "engine/base/units.hpp"
 
@@ -28,7 +31,32 @@ bool fold_ascii(std::string_view text, char* out) {
   return seen < 0x80;
 }
 
+std::string visible_nfkc(std::string_view text) {
+  const auto given = icu::UnicodeString::fromUTF8({text.data(), static_cast<int32_t>(text.size())});
+  icu::UnicodeString visible;
+  for (int32_t at = 0; at < given.length(); at = given.moveIndex32(at, 1)) {
+    const UChar32 letter = given.char32At(at);
+    if (u_hasBinaryProperty(letter, UCHAR_DEFAULT_IGNORABLE_CODE_POINT) != 0) continue;
+    visible.append(letter >= 0x80 && u_isUWhiteSpace(letter) != 0 ? ' ' : letter);
+  }
+  UErrorCode status = U_ZERO_ERROR;
+  if (const icu::Normalizer2* nfkc = icu::Normalizer2::getNFKCInstance(status))
+    visible = nfkc->normalize(visible, status);
+  if (U_FAILURE(status) != 0) throw std::runtime_error("ICU could not normalise a text");
+  std::string result;
+  return visible.toUTF8String(result);
+}
+
 }  // namespace
+
+std::string normalised(std::string_view text, LineBreaks breaks) {
+  const bool ascii = std::ranges::none_of(text, [](char letter) { return (letter & 0x80) != 0; });
+  std::string result = ascii ? std::string(trim(text)) : std::string(trim(visible_nfkc(text)));
+  if (breaks == LineBreaks::kJoin) std::ranges::replace_if(result, is_blank, ' ');
+  const auto both_spaces = [](char one, char other) { return one == ' ' && other == ' '; };
+  result.erase(std::unique(result.begin(), result.end(), both_spaces), result.end());
+  return result;
+}
 
 std::string_view trim(std::string_view text) {
   while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
@@ -73,9 +101,7 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
   }
 }
 
-bool all_digits(std::string_view text) {
-  return !text.empty() && std::all_of(text.begin(), text.end(), [](char c) { return c >= '0' && c <= '9'; });
-}
+bool all_digits(std::string_view text) { return !text.empty() && std::ranges::all_of(text, is_digit); }
 
 std::optional<double> plain_number(std::string_view text) {
   text = trim(text);

@@ -10,6 +10,12 @@ namespace precedent {
 
 std::string_view trim(std::string_view text);
 
+enum class LineBreaks : bool { kJoin, kKeep };
+
+// One spelling for text that looks the same: Unicode's NFKC, without invisible characters, trimmed, and with each run
+// of spaces as one. Line breaks and tabs count as spaces unless they are kept.
+std::string normalised(std::string_view text, LineBreaks breaks = LineBreaks::kJoin);
+
 // Trimmed and case-folded: the form in which names and values are compared.
 std::string folded(std::string_view text);
 
@@ -21,6 +27,8 @@ uint64_t tag_of(std::string_view text);
 
 // The pieces between any of `separators`, empty ones included.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+
+constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
 bool all_digits(std::string_view text);
 

@@ -14,6 +14,9 @@ inline constexpr int64_t kDayMs = 24 * kHourMs;
 inline constexpr int64_t kDistantPastMs = std::numeric_limits<int64_t>::min() / 4;
 inline constexpr int64_t kDistantFutureMs = std::numeric_limits<int64_t>::max() / 4;
 
+// When a follow-up arrives that never does. Unlike the distant future, it can be stored.
+inline constexpr int64_t kNeverMs = int64_t{1} << 49;
+
 inline constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
 
 constexpr double in_days(int64_t span_ms) { return static_cast<double>(span_ms) / kDayMs; }

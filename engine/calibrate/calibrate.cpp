@@ -14,31 +14,35 @@ namespace {
 struct Observed {
   Samples genuine{1 << 20};
   Samples frauds{1 << 17};
+  Samples unknown{1 << 17};
   Samples impostors{1 << 16};
-};
+  // On new cards, and from an empty store.
+  Samples early_genuine{1 << 16};
+  Samples early_frauds{1 << 16};
 
-template <class Measure>
-std::vector<float> sorted_values(std::span<const Sample> samples, Measure measure) {
-  std::vector<float> values;
-  values.reserve(samples.size());
-  for (const Sample& sample : samples) {
-    if (const auto value = static_cast<float>(measure(sample)); !std::isnan(value)) values.push_back(value);
+  void add(const Event& event, bool from_empty) {
+    const Record& record = event.record;
+    const Truth truth = truth_of(record);
+    if (event.kind == Event::Kind::kDryRun) {
+      if (record.answer.baseline == Baseline::kCard) impostors.add(record);
+    } else if (event.is_copy || from_empty) {
+      if (truth != Truth::kUnknown) (truth == Truth::kFraud ? early_frauds : early_genuine).add(record);
+    } else {
+      (truth == Truth::kFraud ? frauds : truth == Truth::kUnknown ? unknown : genuine).add(record);
+    }
   }
-  std::ranges::sort(values);
-  return values;
-}
-
-Spread spread_of(std::span<const Sample> samples, const Model& model) {
-  return {sorted_values(samples, [&](const Sample& sample) { return model.score(sample.signals); }),
-          sorted_values(samples, [](const Sample& sample) { return sample.similarity; })};
-}
+};
 
 std::span<Sample> before(std::span<Sample> samples, int64_t time_ms) {
   return {samples.begin(), std::ranges::lower_bound(samples, time_ms, {}, &Sample::time_ms)};
 }
 
-// A tail is measured on no fewer than thirty charges.
-double trusted_share(size_t count, double least) { return std::max(least, 30 / static_cast<double>(count)); }
+std::span<Sample> since(std::span<Sample> samples, int64_t time_ms) {
+  return samples.subspan(before(samples, time_ms).size());
+}
+
+// How often to start a new card among so many charges: enough to measure on, and few enough to cost little.
+size_t copy_interval(size_t charges) { return std::clamp<size_t>(charges / 300, 10, 1000); }
 
 class Calibrator {
  public:
@@ -46,7 +50,11 @@ class Calibrator {
       : backtest_(backtest), settings_(settings), plan_(plan) {}
 
   Calibration run() {
-    result_.period = plan_.period_in(backtest_.history);
+    const Period whole = plan_.period_in(backtest_.history);
+    const std::optional<Period> complete = plan_.complete_period_in(backtest_.history);
+    result_.period = complete.value_or(whole);
+    result_.ends_early = result_.period.until_ms < whole.until_ms;
+
     model_ = Model::built_in(settings_.similarity_only);
     model_.encoder = settings_.encoder.fingerprint();
     model_.settings = settings_.fingerprint();
@@ -54,56 +62,65 @@ class Calibrator {
       if (!column.mean.empty()) model_.text_means[column.name] = column.mean;
     }
     survey();
+    model_.thresholds.from_labels = result_.uses_labels = complete && result_.frauds > 0;
+    if (labelled()) model_.label_delay_ms = settings_.label_delay_ms;
     // What a charge carries forward depends on the curves, so the scale is fitted on a second pass that uses them.
+    int64_t holdout_ms = result_.period.from_ms;
     if (!settings_.similarity_only) {
-      Observed first = observe(0);
-      fit_terms(first.genuine.kept());
-      for (Sample& sample : first.genuine.kept()) model_.weigh(sample.signals);
-      fit_scale(first.genuine.kept());
+      Observed first;
+      observe(first, result_.period, {});
+      const std::span<Sample> genuine = first.genuine.kept();
+      fit_terms(genuine);
+      highest_suspicion_ = 0;  // It was by the built-in curves.
+      for (Sample& sample : genuine) model_.weigh(sample.signals);
+      fit_scale(genuine);
+      holdout_ms = start_of_holdout(genuine, first.frauds.kept());
     }
-    constexpr size_t kImpostors = 20'000;
-    Observed second = observe(labelled() ? 0 : result_.charges / kImpostors + 1);
-    fit_scale(second.genuine.kept());
-    measure(second);
-    set_thresholds();
+    learn(holdout_ms);
+    if (model_.thresholds.decline) measure_with_own_decisions({holdout_ms, result_.period.until_ms});
     return std::move(result_);
   }
 
  private:
-  static bool is_fraud(const Record& record) { return record.final_label() == Label::kFraud; }
-  bool labelled() const { return result_.frauds > 0; }
+  bool labelled() const { return result_.uses_labels; }
 
   void survey() {
-    PopulationCounter counter;
+    PopulationCounter counter(settings_.currencies);
     backtest_.history.each_batch(result_.period.until_ms, [&](std::span<Event> events) {
       for (const Event& event : events) {
-        const bool fraud = is_fraud(event.record);
-        if (!fraud) counter.add(event.record.charge, settings_.currencies);
+        const Truth truth = truth_of(event.record);
+        if (truth == Truth::kGenuine) counter.add(event.record.charge);
         if (!result_.period.contains(event.record.charge.time.unix_ms)) continue;
         ++result_.charges;
-        result_.frauds += static_cast<size_t>(fraud);
+        result_.frauds += static_cast<size_t>(truth == Truth::kFraud);
+        result_.unknown += static_cast<size_t>(truth == Truth::kUnknown);
       }
     });
-    if (result_.charges == result_.frauds) {
-      throw InputError(result_.charges == 0
-                           ? "there are no charges in the period to calibrate on"
-                           : "every charge in the period is labelled fraud, and a scale needs genuine ones");
+    if (result_.charges == result_.frauds + result_.unknown) {
+      throw InputError(
+          result_.charges == 0
+              ? "there are no charges in the period to calibrate on"
+              : "every charge in the period is labelled fraud or was declined, and a scale needs genuine ones");
     }
     model_.population = counter.finish();
-    if (labelled()) model_.label_delay_ms = settings_.label_delay_ms;
   }
 
-  Observed observe(size_t impostor_every) const {
-    Observed observed;
-    const auto sort_out = [&](const Event& event) {
-      if (event.kind != Event::Kind::kDryRun) {
-        (is_fraud(event.record) ? observed.frauds : observed.genuine).add(event.record);
-      } else if (event.record.answer.baseline == Baseline::kCard) {
-        observed.impostors.add(event.record);
-      }
+  void observe(Observed& observed, Period period, const Trials& trials) {
+    const auto visit = [&](const Event& event) {
+      const Record& record = event.record;
+      if (period.contains(record.charge.time.unix_ms)) observed.add(event, trials.from_empty);
+      if (event.kind == Event::Kind::kCharge && truth_of(record) == Truth::kGenuine)
+        highest_suspicion_ = std::max(highest_suspicion_, record.answer.signals[Signal::kSuspicion]);
     };
-    backtest_.run(settings_, model_, result_.period, sort_out, impostor_every);
-    return observed;
+    backtest_.run(settings_, model_, {trials.from_empty ? period.from_ms : kDistantPastMs, period.until_ms}, visit,
+                  trials);
+  }
+
+  // The first days of a period, as an empty store would see them.
+  void observe_from_empty(Observed& observed, Period period, bool declines_stand) {
+    constexpr int64_t kLongestMs = 14 * kDayMs;
+    observe(observed, {period.from_ms, std::min(period.until_ms, period.from_ms + kLongestMs)},
+            {.from_empty = true, .declines_stand = declines_stand});
   }
 
   void fit_terms(std::span<const Sample> genuine) {
@@ -131,59 +148,80 @@ class Calibrator {
                        : fit_curve_despite(values, plan_.budgets.fraud_share, max_slope);
   }
 
-  // Trains on the start of the period, if it has the frauds, and measures on the end, which the trees never saw. That
-  // is an eighth of it, or up to a quarter where the decline budget needs more.
-  void measure(Observed& observed) {
-    std::span<Sample> genuine = observed.genuine.kept();
-    std::span<Sample> suspects = labelled() ? observed.frauds.kept() : observed.impostors.kept();
-    const float weight = static_cast<float>(observed.genuine.stride()) / static_cast<float>(observed.frauds.stride());
-    const int64_t cut_ms =
-        genuine[genuine.size() - 1 -
-                std::clamp(Budgets::charges_needed(plan_.budgets.decline), genuine.size() / 8, genuine.size() / 4)]
-            .time_ms;
-    const TrainingSet earlier{before(genuine, cut_ms), before(observed.frauds.kept(), cut_ms), weight};
-    if (!settings_.similarity_only && earlier.frauds.size() >= Calibration::kFraudsToTrain &&
-        earlier.genuine.size() >= 3 * Calibration::kChargesToFit) {
-      if (plan_.with_rival) result_.rival = train_on_signals({genuine, suspects, weight}, Inputs::kAggregates).trees();
-      Fusion fusion{train_on_signals(earlier, Inputs::kAllSignals).trees(), {}};
-      genuine = genuine.subspan(earlier.genuine.size());
-      suspects = suspects.subspan(earlier.frauds.size());
-      const std::vector<float> margins =
-          sorted_values(genuine, [&](const Sample& s) { return fusion.trees.margin(s.signals); });
-      fusion.scale = fit_curve(margins, {.trusted_share = trusted_share(margins.size(), 0), .max_slope = 4});
-      model_.fusion = std::move(fusion);
-      // The scores that these repeat were label-free ones, which the trees now replace.
-      for (Sample& sample : genuine) sample.signals[Signal::kRepeatedScore] = 0;
-      for (Sample& sample : suspects) sample.signals[Signal::kRepeatedScore] = 0;
-    }
-    result_.measured_genuine = genuine.size() * observed.genuine.stride();
-    result_.genuine = spread_of(genuine, model_);
-    result_.suspects = spread_of(suspects, model_);
+  // Trees are trained on the start of the period, if it has the frauds, and measured on the end. That is an eighth of
+  // it, or up to a quarter where the decline budget needs more. Without trees, it is all of the period.
+  int64_t start_of_holdout(std::span<Sample> genuine, std::span<Sample> frauds) const {
+    const size_t wanted =
+        std::clamp(Budgets::charges_needed(plan_.budgets.decline), genuine.size() / 8, genuine.size() / 4);
+    const int64_t cut_ms = genuine[genuine.size() - 1 - wanted].time_ms;
+    const bool can_train = labelled() && before(frauds, cut_ms).size() >= Calibration::kFraudsToTrain &&
+                           before(genuine, cut_ms).size() >= 3 * Calibration::kChargesToFit;
+    return can_train ? cut_ms : result_.period.from_ms;
   }
 
-  void set_thresholds() {
-    Thresholds& thresholds = model_.thresholds;
-    thresholds.from_labels = labelled();
-    const Spread& genuine = result_.genuine;
-    const Spread& suspects = result_.suspects;
-    result_.has_gap = !suspects.scores.empty() && suspects.scores.front() > genuine.scores.back();
-    if (result_.has_gap) {
-      double middle = std::midpoint<double>(genuine.scores.back(), suspects.scores.front());
-      if (settings_.similarity_only && !genuine.similarities.empty() && !suspects.similarities.empty()) {
-        middle = score_of(model_.scale(1 - std::midpoint(genuine.similarities.front(), suspects.similarities.back())));
-      }
-      thresholds.review = thresholds.decline = middle;
-      return;
+  // Fits the label-free scale, trains any trees, and sets the thresholds that the next pass will act on.
+  void learn(int64_t holdout_ms) {
+    constexpr size_t kImpostors = 20'000;
+    const Period training{result_.period.from_ms, holdout_ms};
+    const bool trains = training.until_ms > training.from_ms;
+    Observed seen;
+    observe(seen, result_.period,
+            {.impostor_every = labelled() ? 0 : result_.charges / kImpostors + 1,
+             .copy_every = trains ? copy_interval(result_.charges) : 0,
+             .copied = training});
+    if (trains) {
+      Observed empty;
+      observe_from_empty(empty, training, false);
+      const auto early = [&](Samples Observed::*kind) {
+        const std::span<const Sample> copies = before((seen.*kind).kept(), holdout_ms);
+        std::vector<Sample> both(copies.begin(), copies.end());
+        std::ranges::copy((empty.*kind).kept(), std::back_inserter(both));
+        return both;
+      };
+      const float weight = static_cast<float>(seen.genuine.stride()) / static_cast<float>(seen.frauds.stride());
+      if (plan_.with_rival)
+        result_.rival =
+            train_on_signals({seen.genuine.kept(), seen.frauds.kept(), weight}, Inputs::kAggregates).trees();
+      model_.fusion = train_fusion({before(seen.genuine.kept(), holdout_ms), before(seen.frauds.kept(), holdout_ms),
+                                    weight, early(&Observed::early_genuine), early(&Observed::early_frauds)});
     }
-    thresholds.review = -10 * std::log10(plan_.budgets.review);
-    if (result_.measured_genuine >= Budgets::charges_needed(plan_.budgets.decline)) {
-      thresholds.decline = -10 * std::log10(plan_.budgets.decline);
-    }
+    fit_scale(seen.genuine.kept());
+    measure(seen, holdout_ms, {}, false);
+  }
+
+  // A declined charge never vouches, so a model's declines change what it sees next, on new cards most of all.
+  void measure_with_own_decisions(Period holdout) {
+    if (!labelled() && !plan_.declines_without_labels) return;
+    constexpr size_t kImpostors = 20'000;
+    Observed seen;
+    observe(seen, holdout,
+            {.impostor_every = labelled() ? 0 : result_.charges / kImpostors + 1,
+             .copy_every = copy_interval(result_.measured_genuine),
+             .copied = holdout,
+             .declines_stand = true});
+    Observed empty;
+    observe_from_empty(empty, holdout, true);
+    std::vector<Sample> early(seen.early_genuine.kept().begin(), seen.early_genuine.kept().end());
+    std::ranges::copy(empty.early_genuine.kept(), std::back_inserter(early));
+    measure(seen, holdout.from_ms, early, true);
+  }
+
+  void measure(Observed& seen, int64_t from_ms, std::span<const Sample> early, bool scored_by_model) {
+    const Holdout holdout{since(seen.genuine.kept(), from_ms),
+                          seen.genuine.stride(),
+                          labelled() ? since(seen.frauds.kept(), from_ms) : seen.impostors.kept(),
+                          since(seen.unknown.kept(), from_ms),
+                          seen.unknown.stride(),
+                          early,
+                          highest_suspicion_,
+                          scored_by_model};
+    static_cast<Measurement&>(result_) = set_thresholds(model_, holdout, plan_.budgets);
   }
 
   const Backtest& backtest_;
   const Settings& settings_;
   const CalibrationPlan& plan_;
+  float highest_suspicion_ = 0;
   Calibration result_;
   Model& model_ = result_.model;
 };
@@ -196,12 +234,12 @@ Period CalibrationPlan::period_in(const History& history) const {
   return {from_ms.value_or(history.first_ms() + std::min(kLongestWarmUpMs, (end_ms - history.first_ms()) / 4)), end_ms};
 }
 
-size_t Budgets::charges_needed(double budget) { return static_cast<size_t>(std::llround(10 / budget)); }
-
-double Spread::share_above(double score) const {
-  if (scores.empty()) return 0;
-  const auto above = std::ranges::upper_bound(scores, static_cast<float>(score));
-  return static_cast<double>(scores.end() - above) / static_cast<double>(scores.size());
+std::optional<Period> CalibrationPlan::complete_period_in(const History& history) const {
+  CalibrationPlan complete = *this;
+  complete.until_ms = labels_complete_until(history, period_in(history).until_ms);
+  const Period period = complete.period_in(history);
+  return period.from_ms < period.until_ms && period.until_ms > history.first_ms() ? std::optional(period)
+                                                                                  : std::nullopt;
 }
 
 std::map<std::string, std::vector<float>> text_means(const History& history, const EncoderSpec& spec,

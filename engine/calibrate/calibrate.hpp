@@ -5,38 +5,27 @@
 #include <vector>
 
 #include "engine/calibrate/history.hpp"
+#include "engine/calibrate/labels.hpp"
 #include "engine/calibrate/samples.hpp"
+#include "engine/calibrate/thresholds.hpp"
 #include "engine/calibrate/training.hpp"
 
 namespace precedent {
-
-struct Budgets {
-  double review = 0.01;  // Shares of genuine charges.
-  double decline = 0.001;
-  double fraud_share = 0.01;  // The most fraud that unlabelled history is taken to hold.
-
-  // Genuine charges that it takes to measure a budget: enough to expect ten false alarms.
-  static size_t charges_needed(double budget);
-};
 
 struct CalibrationPlan {
   std::optional<int64_t> from_ms;  // By default, once cards have had time to build a past.
   std::optional<int64_t> until_ms;
   Budgets budgets;
   bool with_rival = false;
+  bool declines_without_labels = false;
 
   Period period_in(const History& history) const;
+  // The same, without the end in which fraud has not all been reported yet. Absent if that is all of it.
+  std::optional<Period> complete_period_in(const History& history) const;
 };
 
-// Where one kind of charge fell. Both lists are ascending.
-struct Spread {
-  std::vector<float> scores;
-  std::vector<float> similarities;
-
-  double share_above(double score) const;
-};
-
-struct Calibration {
+// Its measurement is on charges that the trees were not trained on.
+struct Calibration : Measurement {
   static constexpr size_t kFraudsToTrain = 100;
   static constexpr size_t kChargesToFit = 200;
 
@@ -44,12 +33,9 @@ struct Calibration {
   Period period;
   size_t charges = 0;
   size_t frauds = 0;
-
-  // Charges that the trees were not trained on. Without fraud labels the suspects are impostors.
-  size_t measured_genuine = 0;
-  Spread genuine;
-  Spread suspects;
-  bool has_gap = false;
+  size_t unknown = 0;        // Declined and never labelled, and so fitted as neither.
+  bool uses_labels = false;  // It has frauds, and its labels are complete.
+  bool ends_early = false;   // Later charges were left out, because their labels are not complete.
 
   // Trees on aggregates alone, trained on the whole period.
   std::optional<Trees> rival;

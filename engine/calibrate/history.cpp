@@ -1,6 +1,7 @@
 #include "engine/calibrate/history.hpp"
 
 #include <optional>
+#include <unordered_map>
 #include <vector>
 
 #include "engine/base/random.hpp"
@@ -34,30 +35,85 @@ class Impostors {
   Random random_{0};
 };
 
+// Most histories have few new cards once they are under way, or none but thieves'. These stand in for them.
+class NewCards {
+ public:
+  void start(const Charge& charge) {
+    Copy copy{{}, charge.time.unix_ms};
+    // No keyed hash comes out as a small count.
+    std::memcpy(copy.card.bytes.data(), &++started_, sizeof started_);
+    copies_.try_emplace(charge.card, copy);
+  }
+
+  std::optional<Event> copy_of(const Event& event) {
+    constexpr int64_t kLongestMs = 21 * kDayMs;
+    constexpr size_t kMostCharges = 60;
+    const auto found = copies_.find(event.record.charge.card);
+    if (found == copies_.end()) return std::nullopt;
+    Event copy;
+    copy.is_copy = true;
+    Charge& charge = copy.record.charge = event.record.charge;
+    charge.card = found->second.card;
+    charge.id += '\0';
+    // It keeps its truth, but a label that arrived would be shared with other cards a second time.
+    copy.record.awaited = event.record.awaited;
+    for (FollowUp& next : copy.record.awaited) next.arrived_ms = kNeverMs;
+    if (++found->second.charges == kMostCharges || charge.time.unix_ms - found->second.started_ms > kLongestMs)
+      copies_.erase(found);
+    return copy;
+  }
+
+ private:
+  struct Copy {
+    CardKey card;
+    int64_t started_ms = 0;
+    size_t charges = 0;
+  };
+
+  std::unordered_map<CardKey, Copy, CardKeyHash> copies_;
+  uint64_t started_ = 0;
+};
+
 }  // namespace
 
 void Backtest::run(const Settings& settings, const Model& model, Period period, FunctionRef<void(const Event&)> visit,
-                   size_t impostor_every) const {
+                   const Trials& trials) const {
   const std::shared_ptr<Storage> storage = fresh_storage(history.size());
-  Engine engine(settings, {std::make_shared<Model>(model)}, *storage, threads);
+  const Policy policy{.rules = {}, .allow_unproven_declines = trials.declines_stand};
+  Engine engine(settings, {std::make_shared<Model>(model), nullptr, policy}, *storage, threads);
   Impostors impostors;
-  std::vector<Event> mixed;
+  NewCards new_cards;
   size_t seen = 0;
+  size_t copyable = 0;
+  const auto try_beside = [&](const Event& event, std::vector<Event>& before) {
+    const Charge& charge = event.record.charge;
+    ++seen;
+    if (trials.impostor_every > 0 && seen % trials.impostor_every == 0) {
+      std::optional<Event> impostor = impostors.against(charge);
+      if (impostor && period.contains(charge.time.unix_ms)) before.push_back(std::move(*impostor));
+    }
+    if (trials.impostor_every > 0 && (seen % trials.impostor_every == 0 || seen < trials.impostor_every))
+      impostors.offer(charge);
+    if (trials.copy_every > 0 && trials.copied.contains(charge.time.unix_ms) && copyable++ % trials.copy_every == 0)
+      new_cards.start(charge);
+    if (std::optional<Event> copy = new_cards.copy_of(event)) before.push_back(std::move(*copy));
+  };
+  std::vector<Event> mixed;
   history.each_batch(period.until_ms, [&](std::span<Event> events) {
-    if (impostor_every > 0) {
+    while (trials.from_empty && !events.empty() && events.front().record.charge.time.unix_ms < period.from_ms)
+      events = events.subspan(1);
+    if (events.empty()) return;
+    if (trials.impostor_every > 0 ||
+        (trials.copy_every > 0 && events.back().record.charge.time.unix_ms >= trials.copied.from_ms)) {
       mixed.clear();
       for (Event& event : events) {
-        const Charge& charge = event.record.charge;
-        if (++seen % impostor_every == 0) {
-          std::optional<Event> impostor = impostors.against(charge);
-          // Tried first, so that it does not follow the card's own charge within the same instant.
-          if (impostor && period.contains(charge.time.unix_ms)) mixed.push_back(std::move(*impostor));
-        }
-        if (seen % impostor_every == 0 || seen < impostor_every) impostors.offer(charge);
+        // Trials come first, so that an impostor does not follow the card's own charge within the same instant.
+        try_beside(event, mixed);
         mixed.push_back(std::move(event));
       }
       events = mixed;
     }
+    for (Event& event : events) event.decline_stands = trials.declines_stand;
     engine.apply(events);
     storage->commit();
     for (const Event& event : events) {

@@ -17,6 +17,7 @@ class History {
   virtual void each_batch(int64_t until_ms, FunctionRef<void(std::span<Event>)> visit) const = 0;
 
   virtual size_t size() const = 0;
+  // Of the bulk of the charges. A few with stray dates may lie outside.
   virtual int64_t first_ms() const = 0;
   virtual int64_t last_ms() const = 0;
 };
@@ -28,16 +29,28 @@ struct Period {
   bool contains(int64_t time_ms) const { return time_ms >= from_ms && time_ms < until_ms; }
 };
 
+// What a backtest does besides replaying the history as it was.
+struct Trials {
+  // After every nth charge, another card's charge is tried on the same card at the same time, as a dry run.
+  size_t impostor_every = 0;
+  // From every nth charge in `copied`, that card's charges are for a while also made on a new card, as copies.
+  size_t copy_every = 0;
+  Period copied{};
+  // The storage is empty at the start of the period, and the charges before it are never seen.
+  bool from_empty = false;
+  // The model may decline, and what it declines is never found to be genuine.
+  bool declines_stand = false;
+};
+
 // Runs a history through a fresh engine, so that what is measured offline is what runs online.
 struct Backtest {
   const History& history;
   std::function<std::shared_ptr<Storage>(size_t charges)> fresh_storage;
   size_t threads = 1;
 
-  // Learns from the start of the history, and visits the answered charges of the period. With `impostor_every` n, it
-  // also visits dry runs: after every nth charge, another card's charge is tried on the same card at the same time.
+  // Learns from the start of the history, and visits the answered charges of the period, with those of the trials.
   void run(const Settings& settings, const Model& model, Period period, FunctionRef<void(const Event&)> visit,
-           size_t impostor_every = 0) const;
+           const Trials& trials = {}) const;
 };
 
 }  // namespace precedent

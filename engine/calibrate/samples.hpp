@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -40,5 +42,20 @@ class Samples {
   size_t stride_ = 1;
   std::vector<Sample> kept_;
 };
+
+// Ascending, without the missing ones.
+template <class Measure>
+std::vector<float> sorted_values(std::span<const Sample> samples, Measure measure) {
+  std::vector<float> values;
+  values.reserve(samples.size());
+  for (const Sample& sample : samples) {
+    if (const auto value = static_cast<float>(measure(sample)); !std::isnan(value)) values.push_back(value);
+  }
+  std::ranges::sort(values);
+  return values;
+}
+
+// A tail is measured on no fewer than thirty charges.
+inline double trusted_share(size_t count, double least) { return std::max(least, 30 / static_cast<double>(count)); }
 
 }  // namespace precedent

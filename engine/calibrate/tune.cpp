@@ -60,12 +60,13 @@ std::optional<Separation> separation(const Backtest& backtest, const Settings& s
   std::vector<float> suspects;
   const auto sort_out = [&](const Event& event) {
     if (event.record.answer.baseline != Baseline::kCard) return;
-    const bool fraud = event.record.final_label() == Label::kFraud;
-    if (fraud && !against_fraud) return;
+    const Truth truth = truth_of(event.record);
+    const bool fraud = truth == Truth::kFraud;
+    if (truth == Truth::kUnknown || (fraud && !against_fraud)) return;
     (fraud || event.kind == Event::Kind::kDryRun ? suspects : genuine).push_back(event.record.answer.similarity);
   };
   backtest.run(settings, Model::built_in(settings.similarity_only), period, sort_out,
-               against_fraud ? 0 : kImpostorEvery);
+               {.impostor_every = against_fraud ? 0 : kImpostorEvery});
   if (genuine.size() < kLeastOfEach || suspects.size() < kLeastOfEach) return std::nullopt;
   std::ranges::sort(genuine);
   double pairs = 0;
@@ -122,7 +123,7 @@ std::vector<Knob> knobs_of(const Settings& settings) {
 
 Tuning tune(const Backtest& backtest, const Settings& settings, const CalibrationPlan& plan) {
   constexpr double kLeastGain = 2e-4;
-  const Period period = plan.period_in(backtest.history);
+  const Period period = plan.complete_period_in(backtest.history).value_or(plan.period_in(backtest.history));
   const SomeCards history(backtest.history, period.until_ms);
   const Backtest sampled{history, backtest.fresh_storage, backtest.threads};
   Tuning tuning;

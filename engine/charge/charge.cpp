@@ -9,6 +9,7 @@
 #include <fmt/format.h>
 #include "engine/base/hash.hpp"
 #include "engine/base/text.hpp"
+#include "engine/charge/spelling.hpp"
 
 namespace precedent {
 
@@ -17,13 +18,10 @@ CardKey CardKey::of(std::string_view card, std::string_view hashing_key) {
   return of(card, keyed);
 }
 
-CardKey CardKey::of(std::string_view card, Hmac& keyed) {
-  // A card number is the same card however it is grouped.
-  std::string digits(card);
-  std::erase_if(digits, [](char letter) { return letter == ' ' || letter == '-'; });
-  const bool is_grouped_number =
-      all_digits(digits) && digits.size() >= 13 && digits.size() <= 19 && all_digits(card.substr(0, 4));
-  const Digest digest = keyed(is_grouped_number ? digits : card);
+CardKey CardKey::of(std::string_view card, Hmac& keyed) { return of_exactly(standard_card(card), keyed); }
+
+CardKey CardKey::of_exactly(std::string_view text, Hmac& keyed) {
+  const Digest digest = keyed(text);
   CardKey key;
   std::copy_n(digest.begin(), key.bytes.size(), key.bytes.begin());
   return key;

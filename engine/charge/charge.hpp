@@ -22,6 +22,8 @@ struct CardKey {
 
   static CardKey of(std::string_view card, std::string_view hashing_key);
   static CardKey of(std::string_view card, Hmac& keyed);
+  // Without putting the card in its standard spelling first.
+  static CardKey of_exactly(std::string_view text, Hmac& keyed);
   auto operator<=>(const CardKey&) const = default;
 };
 
@@ -40,7 +42,8 @@ struct Moment {
 
   int64_t local_ms() const { return unix_ms + offset_minutes * kMinuteMs; }
   double local_hour() const { return static_cast<double>(floor_mod(local_ms(), kDayMs)) / kHourMs; }
-  bool operator==(const Moment&) const = default;
+  // The offset only tells the local hour, so a retry that writes it another way is the same charge.
+  bool operator==(const Moment& other) const { return unix_ms == other.unix_ms && has_hour == other.has_hour; }
 };
 
 // Exact money, in ten-thousandths of the major unit: the finest that ISO 4217 uses.

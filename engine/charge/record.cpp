@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <iterator>
 
 namespace precedent {
 namespace {
@@ -40,6 +41,18 @@ Standing Record::standing() const {
   return now;
 }
 
+bool Record::was_declined_by_issuer() const {
+  bool declined = false;
+  for (const std::vector<FollowUp>* list : {&follow_ups, &awaited}) {
+    for (const FollowUp& next : *list) {
+      if (next.kind == FollowUp::Kind::kCleared) return false;
+      if (next.kind == FollowUp::Kind::kApproved || next.kind == FollowUp::Kind::kDeclined)
+        declined = next.kind == FollowUp::Kind::kDeclined;
+    }
+  }
+  return declined;
+}
+
 Label Record::final_label() const {
   const auto last = std::find_if(awaited.rbegin(), awaited.rend(), std::mem_fn(&FollowUp::is_label));
   return last != awaited.rend() ? static_cast<Label>(last->kind) : standing().label;
@@ -47,6 +60,8 @@ Label Record::final_label() const {
 
 bool Record::follow(FollowUp next) {
   const auto same_sort = [&](const FollowUp& other) { return other.is_label() == next.is_label(); };
+  if (next.is_label()) std::ranges::copy_if(awaited, std::back_inserter(superseded), same_sort);
+  if (superseded.size() > kMaxFollowUps) superseded.erase(superseded.begin(), superseded.end() - kMaxFollowUps);
   const bool supersedes = next.is_label() && std::erase_if(awaited, same_sort) > 0;
   const auto last = std::find_if(follow_ups.rbegin(), follow_ups.rend(), same_sort);
   if (!supersedes && last != follow_ups.rend() && says_the_same(*last, next)) return false;
@@ -58,9 +73,17 @@ bool Record::follow(FollowUp next) {
 
 bool Record::await(const FollowUp& next) {
   const auto is_it = [&](const FollowUp& other) {
-    return other.arrived_ms == next.arrived_ms && says_the_same(other, next);
+    return (next.untimed || other.arrived_ms == next.arrived_ms) && says_the_same(other, next);
   };
-  if (is_full() || std::ranges::any_of(follow_ups, is_it) || std::ranges::any_of(awaited, is_it)) return false;
+  for (const std::vector<FollowUp>* list : {&follow_ups, &awaited, &superseded}) {
+    if (std::ranges::any_of(*list, is_it)) return false;
+  }
+  // A file's "genuine" with no time says only that no fraud had been reported when the file was made.
+  const auto last_label = std::find_if(follow_ups.rbegin(), follow_ups.rend(), std::mem_fn(&FollowUp::is_label));
+  const bool has_verdict =
+      last_label != follow_ups.rend() && !last_label->by.empty() && last_label->kind == FollowUp::Kind::kFraud;
+  if (is_full() || (has_verdict && next.untimed && next.kind == FollowUp::Kind::kGenuine && next.by.empty()))
+    return false;
   insert_by_arrival(awaited, next);
   return true;
 }

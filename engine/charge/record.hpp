@@ -26,6 +26,7 @@ struct FollowUp {
   std::optional<Amount> amount{};  // Of a clearing.
   std::string by{};
   std::string note{};
+  bool untimed = false;  // Its file gave it no time, so it has the label delay's. This is not stored.
 
   bool is_label() const { return kind <= Kind::kFraud; }
   std::string_view name() const { return kNames.at(static_cast<size_t>(kind)); }
@@ -53,7 +54,13 @@ struct Record {
   // Follow-ups from a file, in order of arrival. Each waits here until a charge is later than it.
   std::vector<FollowUp> awaited;
 
+  // Labels from a file that a verdict replaced before they arrived. Importing the file again does not bring them back.
+  std::vector<FollowUp> superseded;
+
   Standing standing() const;
+
+  // Whether the issuer's last word, arrived or not, is that it declined the charge.
+  bool was_declined_by_issuer() const;
 
   // The last label, whether or not it has arrived: what calibration aims at.
   Label final_label() const;
@@ -63,7 +70,7 @@ struct Record {
   // Takes a follow-up that arrives now, unless it only repeats the last. A label supersedes any that are awaited.
   bool follow(FollowUp next);
 
-  // Adds to `awaited`, unless the record has it from an earlier import.
+  // Adds to `awaited`, unless the record has had it from an earlier import, or it would only undo a verdict.
   bool await(const FollowUp& next);
 
   // Moves the first awaited follow-up to those that have arrived.

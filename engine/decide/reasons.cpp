@@ -53,12 +53,15 @@ struct Wording {
   }
 
   std::string pace() const {
+    const auto usual = [&] { return fmt::format("where this card averages {} a day", rounded(facts.charges_a_day)); };
+    if (signal(Signal::kExcessAttempts) > 0)
+      return fmt::format("{} within 10 minutes, {}", counted(facts.attempts, "charge"), usual());
     if (signal(Signal::kPace) < 1.5 && facts.previous_ms > 0)
       return span_in_words(facts.previous_ms) + " after another charge that is not one of this card's habits";
     if (signal(Signal::kPace) < 0.5) return "";
-    const std::string usual = fmt::format("where this card averages {} a day", rounded(facts.charges_a_day));
-    if (charge.time.has_hour) return fmt::format("3 charges within {}, {}", span_in_words(facts.burst_ms), usual);
-    return fmt::format("{} in a day, {}", counted(static_cast<size_t>(2 * kDayMs / facts.burst_ms), "charge"), usual);
+
+    if (charge.time.has_hour) return fmt::format("3 charges within {}, {}", span_in_words(facts.burst_ms), usual());
+    return fmt::format("{} in a day, {}", counted(static_cast<size_t>(2 * kDayMs / facts.burst_ms), "charge"), usual());
   }
 
   std::string strangers() const {
@@ -156,6 +159,7 @@ void explain(const Charge& charge, const Entry& entry, const Facts& facts, const
   if (facts.similar_frauds > 0) say(wording.known_fraud());
   if (wording.count(Signal::kMerchantRun) > 1) say(wording.merchant());
   if (reasons.size() == before) reasons.emplace_back(wording.nothing_much());
+  if (entry.no_rate) say("its currency has no rate, so its amount is taken at face value");
 }
 
 }  // namespace precedent

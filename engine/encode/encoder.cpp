@@ -6,6 +6,7 @@
 
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
+#include "engine/charge/spelling.hpp"
 #include "engine/encode/embedding.hpp"
 
 namespace precedent {
@@ -30,7 +31,8 @@ std::optional<double> phase(const ColumnSpec& spec, const Column& column, const 
 Encoder::Encoder(const EncoderSpec& spec) : vector_(spec.width()) {
   for (const ColumnSpec& column : spec.columns) {
     blocks_.push_back({column, Column(column.name), SmoothScale(column.size, column.bandwidth, column.unit)});
-    for (size_t i = 0; i < column.values.size(); ++i) blocks_.back().positions.emplace(tag_of(column.values[i]), i);
+    for (size_t i = 0; i < column.values.size(); ++i)
+      blocks_.back().positions.emplace(tag_of(standard_attribute(column.values[i])), i);
     if (column.wording.empty()) continue;
     for (const std::string& source : blocks_.back().wording.emplace(column.wording).columns())
       blocks_.back().sources.emplace_back(source);

@@ -73,7 +73,7 @@ Template::Slot Template::read_slot(std::string_view inside) {
       }
       slot.bands.emplace_back(*bound, literal(choice));
     } else if (find_unescaped(choice, "=") < choice.size()) {
-      const std::string code = folded(literal(take_until(choice, "=")));
+      const std::string code = folded(normalised(literal(take_until(choice, "="))));
       slot.codes.emplace_back(code, literal(choice));
     } else {
       slot.otherwise = literal(choice);
@@ -84,7 +84,7 @@ Template::Slot Template::read_slot(std::string_view inside) {
 
 std::string Template::Slot::put(std::string_view value) const {
   if (!codes.empty()) {
-    const auto code = std::ranges::find(codes, folded(value), &std::pair<std::string, std::string>::first);
+    const auto code = std::ranges::find(codes, folded(normalised(value)), &std::pair<std::string, std::string>::first);
     if (code != codes.end()) return code->second;
   }
   if (!bands.empty() || decimals) {

@@ -36,7 +36,6 @@ void Memory::reserve(size_t slots) {
 void Memory::add(const Entry& entry, Vector vector) {
   // Memories are many and grow slowly, so doubling would leave a third of all memory unused.
   if (entries_.size() == entries_.capacity()) reserve(size() + size() / 8 + 4);
-  if (entries_.empty()) plain_unit_ = entry.unit;
   plain_.push_back(looks_plain(entry));
   const size_t earlier = until(entry.time_ms).size();
   in_order_ = in_order_ && earlier == size();
@@ -50,6 +49,11 @@ void Memory::replace(uint32_t slot, const Entry& entry) {
   entries_[slot] = entry;
   plain_[slot] = looks_plain(entry);
   note_change(entry.position);
+}
+
+void Memory::replace(uint32_t slot, const Entry& entry, Vector vector) {
+  replace(slot, entry);
+  index_->replace(slot, vector);
 }
 
 void Memory::remove_if(SlotFilter unwanted) {

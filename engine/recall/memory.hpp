@@ -31,9 +31,8 @@ class Memory {
   // What lets a search check a slot without fetching its entry, which is seldom in the processor's cache.
   // Whether slots are in order of time.
   bool is_in_order() const { return in_order_; }
-  // Whether an entry vouches once it has matured, and is in the currency of the first.
+  // Whether an entry vouches once it has matured.
   bool is_plain(uint32_t slot) const { return plain_[slot]; }
-  uint16_t plain_unit() const { return plain_unit_; }
 
   // Asks for the entries that a charge is about to read, all at once instead of one cache miss at a time.
   void prefetch_latest() const;
@@ -44,9 +43,14 @@ class Memory {
 
   // Its position and time must stay as they are.
   void replace(uint32_t slot, const Entry& entry);
+  void replace(uint32_t slot, const Entry& entry, Vector vector);
 
   void remove_if(SlotFilter unwanted);
   void tend(size_t inserts);
+
+  // For the engine: the home currency that the entries were last checked against. It is not stored.
+  std::optional<uint16_t> checked_for() const { return checked_for_; }
+  void mark_checked(uint16_t home) { checked_for_ = home; }
 
   // For the store: the positions that were added, replaced or removed, and whether anything at all has changed.
   std::span<const uint64_t> changed_positions() const { return changed_positions_; }
@@ -58,12 +62,12 @@ class Memory {
 
  private:
   void note_change(uint64_t position);
-  bool looks_plain(const Entry& entry) const { return entry.vouches(kDistantFutureMs) && entry.unit == plain_unit_; }
+  static bool looks_plain(const Entry& entry) { return entry.vouches(kDistantFutureMs); }
 
   std::vector<Entry> entries_;
   std::vector<uint32_t> by_time_;
   std::vector<bool> plain_;
-  uint16_t plain_unit_ = 0;
+  std::optional<uint16_t> checked_for_;
   bool in_order_ = true;
   std::unique_ptr<VectorIndex> index_;
   std::vector<uint64_t> changed_positions_;

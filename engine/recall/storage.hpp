@@ -6,7 +6,9 @@
 #include <string>
 #include <string_view>
 
+#include "engine/charge/currency.hpp"
 #include "engine/charge/record.hpp"
+#include "engine/recall/limits.hpp"
 #include "engine/recall/memory.hpp"
 #include "engine/shared/merchant.hpp"
 
@@ -25,10 +27,18 @@ class CardStorage {
   // Empty for a card that is new.
   virtual Memory& memory(const CardKey& owner) = 0;
 
+  // Changes one entry of a card that is not at hand, for much less work than fetching the card. False, with nothing
+  // done, if it is at hand.
+  virtual bool change_unloaded(const CardKey& /*owner*/, uint64_t /*position*/, FunctionRef<void(Entry&)> /*change*/) {
+    return false;
+  }
+
   // Says which cards are about to be asked for, so that storage which has to fetch them can do so side by side.
   virtual void preload(std::span<const CardKey> /*cards*/, Workers& /*workers*/) {}
 
   virtual std::optional<Record> find(std::string_view id) = 0;
+  // The record behind a stale entry. Storage that never has one need not say.
+  virtual std::optional<Record> record_of(const Entry& /*entry*/) { return std::nullopt; }
   virtual bool was_erased(std::string_view id) = 0;
 
   virtual void add(const Record& record) = 0;
@@ -40,9 +50,17 @@ class CardStorage {
 };
 
 struct Progress {
+  // No charge waits for a backlog of awaited follow-ups. Each adds so many to an allowance, which holds at most so
+  // many.
+  static constexpr uint64_t kArrivalsPerCharge = 4;
+  static constexpr uint64_t kMostArrivalsAtOnce = 256;
+
   uint64_t next_sequence = 0;
   int64_t newest_ms = kDistantPastMs;
   uint64_t cohort_stride = 1;
+  uint64_t arrivals_spent = 0;  // Of that allowance.
+  Limits limits;
+  HomeCurrency currency;
 
   bool operator==(const Progress&) const = default;
 };
@@ -59,7 +77,8 @@ class SharedStorage {
 };
 
 // Where the engine keeps everything. One thread at a time calls it. Whatever it hands out may be changed in place, and
-// stays valid until `commit`. Any call may throw StoreError, after which the storage must be opened afresh.
+// stays valid until `commit`. Any call may throw StoreError, after which the storage must be opened afresh. But
+// `owner`, `memory`, `find` and `was_erased` may throw DamageError, which leaves it as it was.
 class Storage : public CardStorage, public SharedStorage {
  public:
   // Saves every change since the last commit, all or none.

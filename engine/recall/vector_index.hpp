@@ -40,6 +40,8 @@ class VectorIndex {
   // Fills the next slot. It can be found at once.
   virtual void add(Vector vector) = 0;
 
+  virtual void replace(uint32_t slot, Vector vector) = 0;
+
   // Drops every slot but these, which are ascending, and numbers them from zero.
   virtual void keep(std::span<const uint32_t> slots) = 0;
 

@@ -26,6 +26,7 @@ Weighing weigh_terms(const Model& model, const Signals& signals) {
   constexpr float kBurstOnset = 0.75;
   constexpr float kBurstWeight = 1.7;
   constexpr float kMostFromBurst = 4;
+  constexpr float kMostFromAttempts = 12;
   Weighing weighing;
   if (model.similarity_only) {
     weighing.suspicion = part_of(weighing.parts, Group::kReconstruction) =
@@ -35,6 +36,7 @@ Weighing weigh_terms(const Model& model, const Signals& signals) {
   const float habit = signals.or_zero(Signal::kHabit);
   float own = 0;
   float in_full = std::clamp(kBurstWeight * (signals.or_zero(Signal::kBurst) - kBurstOnset), 0.0F, kMostFromBurst);
+  in_full += std::min(signals.or_zero(Signal::kExcessAttempts), kMostFromAttempts);
   part_of(weighing.parts, Group::kPace) = in_full;
   for (const Term& term : model.terms) {
     if (!signals.has(term.signal)) continue;
@@ -76,6 +78,11 @@ Decision Thresholds::decide(double score, bool allow_unproven_declines) const {
   return review && score > *review ? Decision::kReview : Decision::kApprove;
 }
 
+bool Fusion::was_fitted_on(const Signals& signals) const {
+  return (knows_new_cards || !is_on_new_card(signals)) &&
+         std::ranges::all_of(required, [&](Signal signal) { return signals.has(signal); });
+}
+
 void Model::weigh(Signals& signals) const {
   const Weighing weighing = weigh_terms(*this, signals);
   signals[Signal::kEvidence] = weighing.evidence;
@@ -84,8 +91,24 @@ void Model::weigh(Signals& signals) const {
 
 double Model::label_free_score(const Signals& signals) const { return score_of(scale(signals[Signal::kSuspicion])); }
 
+bool Model::is_extreme(const Signals& signals) const {
+  return !similarity_only && thresholds.review && label_free_score(signals) > thresholds.extreme;
+}
+
+// Trees know only the attacks that were labelled. An extreme charge that they pass is put just above the review
+// threshold, in the order of its label-free score, and never above the decline threshold.
+double Model::least_score(const Signals& signals) const {
+  if (!is_extreme(signals)) return 0;
+  constexpr double kHalfLiftAt = 10;
+  const double excess = label_free_score(signals) - thresholds.extreme;
+  const double lifted = thresholds.review.value_or(0) + 1 / kScoreSteps + kMostLift * excess / (excess + kHalfLiftAt);
+  return std::min(lifted, std::floor(thresholds.decline.value_or(lifted + 1) * kScoreSteps) / kScoreSteps);
+}
+
 double Model::score(const Signals& signals) const {
-  double score = fusion ? score_of(fusion->scale(fusion->trees.margin(signals))) : label_free_score(signals);
+  const bool by_trees = fusion && fusion->was_fitted_on(signals);
+  double score = by_trees ? score_of(fusion->scale(fusion->trees.margin(signals))) : label_free_score(signals);
+  if (by_trees) score = std::max(score, least_score(signals));
   // Two promises that trees cannot be trusted to learn: a cleared alert is not raised again, and repeating a
   // suspicious charge does not wear its score down.
   if (fusion && signals.or_zero(Signal::kCleared) > 0 && signals.or_zero(Signal::kMerchantRun) == 0) {
@@ -96,9 +119,19 @@ double Model::score(const Signals& signals) const {
   return std::round(std::fmin(score, kHighest) * kScoreSteps) / kScoreSteps;
 }
 
+Decision Model::decide(const Signals& signals, double score, bool allow_unproven_declines) const {
+  const Decision decision = thresholds.decide(score, allow_unproven_declines);
+  if (decision == Decision::kApprove) return is_extreme(signals) ? Decision::kReview : decision;
+  const bool measured = (!fusion || fusion->was_fitted_on(signals)) &&
+                        (!is_on_new_card(signals) || score > thresholds.new_card.value_or(-1));
+  return measured ? decision : Decision::kReview;
+}
+
 Contributions Model::contributions(const Signals& signals) const {
   const Contributions label_free = weigh_terms(*this, signals).parts;
-  if (!fusion) return label_free;
+  if (!fusion || !fusion->was_fitted_on(signals)) return label_free;
+  if (is_extreme(signals) && least_score(signals) > score_of(fusion->scale(fusion->trees.margin(signals))))
+    return label_free;
   const std::array<float, kSignalCount> moved = fusion->trees.contributions(signals);
   Contributions parts{};
   for (size_t i = 0; i < kSignalCount; ++i) part_of(parts, info(static_cast<Signal>(i)).group) += moved[i];

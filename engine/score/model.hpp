@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bitset>
 #include <optional>
 #include <string>
 #include <vector>
@@ -22,17 +23,27 @@ struct Term {
   Curve curve{};
 };
 
+// Whether a charge's card has too few vouchers to be judged as most are.
+inline bool is_on_new_card(const Signals& signals) { return signals.or_zero(Signal::kDepth) < 5; }
+
 // Trees trained on labels, with the scale that was measured on later charges.
 struct Fusion {
   Trees trees;
   Curve scale;
+  // What trees say of a situation that they were not fitted on is chance. These tell which ones they were.
+  bool knows_new_cards = false;
+  std::vector<Signal> required{};  // Signals that they read and never saw missing.
+
+  bool was_fitted_on(const Signals& signals) const;
 };
 
 // A score above a threshold gets its decision. One that is absent is never reached.
 struct Thresholds {
   std::optional<double> review;
   std::optional<double> decline;
-  bool from_labels = false;  // Whether real frauds stand behind them.
+  bool from_labels = false;          // Whether real frauds stand behind them.
+  std::optional<double> new_card{};  // What a charge on a new card must also be above, to be declined.
+  double extreme = 30;               // A charge whose label-free score is above this is at least reviewed.
 
   // Without real frauds behind it, a decline is only a review unless the operator allows it.
   Decision decide(double score, bool allow_unproven_declines) const;
@@ -66,8 +77,16 @@ struct Model {
   // These need weighed signals.
   double label_free_score(const Signals& signals) const;
   double score(const Signals& signals) const;
+  Decision decide(const Signals& signals, double score, bool allow_unproven_declines) const;
   Contributions contributions(const Signals& signals) const;
+
+ private:
+  bool is_extreme(const Signals& signals) const;
+  double least_score(const Signals& signals) const;
 };
+
+// How far above the review threshold an extreme charge's score can be lifted.
+inline constexpr double kMostLift = 3;
 
 // -10 log10 of a share, from its surprise in nats. Past one in a million, which no calibration measures, it goes on
 // rising ever more slowly.

@@ -81,6 +81,14 @@ void Merchant::restore(const Period& saved) {
   drop_old();
 }
 
+void Merchant::merge(const Merchant& other) {
+  for (const Period& more : other.periods_) {
+    Period& sum = period(more.number);
+    sum = {more.number, sum.charges + more.charges, sum.frauds + more.frauds, sum.quiet_frauds + more.quiet_frauds};
+    note_change(more.number);
+  }
+}
+
 void Merchant::count_charge(int64_t time_ms) {
   ++period(period_of(time_ms)).charges;
   note_change(period_of(time_ms));
@@ -96,7 +104,7 @@ void Merchant::count_fraud(int64_t time_ms, bool quiet, int change) {
   note_change(at->number);
 }
 
-void Merchant::describe(int64_t time_ms, int64_t label_delay_ms, int64_t retention_ms, Signals& signals) const {
+void Merchant::describe(int64_t time_ms, int64_t label_delay_ms, int64_t oldest_ms, Signals& signals) const {
   struct Window {
     int64_t span_ms;
     Signal count;
@@ -107,7 +115,7 @@ void Merchant::describe(int64_t time_ms, int64_t label_delay_ms, int64_t retenti
                                             {30 * kDayMs, Signal::kMerchantCharges30d, Signal::kMerchantRate30d}}};
   const int64_t settled_ms = time_ms - label_delay_ms;
   const int64_t unsettled_from_ms = settled_ms - kPeriodMs + 1;
-  const int64_t oldest_ms = time_ms - std::min(kKeptMs, retention_ms);
+  oldest_ms = std::max(oldest_ms, time_ms - kKeptMs);
   Periods visible = periods_;
   prefetch(visible.data(), visible.size_bytes());
   while (!visible.empty() && start_of(visible.front()) < oldest_ms) visible = visible.subspan(1);

@@ -32,6 +32,7 @@ class Merchant {
 
   std::span<const Period> periods() const { return periods_; }
 
+  void merge(const Merchant& other);
   void count_charge(int64_t time_ms);
 
   // `change` is 1 for a fraud label, and -1 when one is withdrawn.
@@ -39,7 +40,7 @@ class Merchant {
 
   // Sets the merchant's signals for a charge at `time_ms`. A charge that is older than the delay and has no fraud
   // label counts as genuine.
-  void describe(int64_t time_ms, int64_t label_delay_ms, int64_t retention_ms, Signals& signals) const;
+  void describe(int64_t time_ms, int64_t label_delay_ms, int64_t oldest_ms, Signals& signals) const;
 
   // For the store: the periods from the first that has changed to the last, and the way to put one back.
   std::span<const Period> changed_periods() const;

@@ -17,6 +17,7 @@ struct Facts {
 
   int64_t burst_ms = 0;     // From the second-last charge to this one.
   int64_t previous_ms = 0;  // Since the last charge of a burst. Zero if there is none.
+  size_t attempts = 0;      // In the last ten minutes, with this one.
   size_t strangers = 0;     // New merchants in a row.
   size_t odd_charges = 0;
 

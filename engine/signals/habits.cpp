@@ -105,16 +105,14 @@ void describe_habits(const Past& past, float population_mean, Signals& signals, 
   std::array<const Entry*, kWindow> found;
   std::array<float, kWindow> amounts;
   size_t count = 0;
-  size_t amount_count = 0;
   bool knows_merchant = false;
-  past.walk([&](const Entry& entry) {
-    if (!past.vouches(entry)) return true;
+  const Past::Days days = past.walk_vouchers([&](const Entry& entry) {
+    amounts[count] = entry.amount;
     found[count++] = &entry;
-    amounts[amount_count] = entry.amount;
-    amount_count += static_cast<size_t>(comparable(entry.unit, charge.unit));
     knows_merchant |= entry.merchant == charge.merchant;
     return count < kWindow;
   });
+
   const Vouchers vouchers = std::span(found).first(count);
   const Vouchers recent = vouchers.first(std::min(count, kRecent));
   size_t new_merchants = 0;
@@ -124,12 +122,14 @@ void describe_habits(const Past& past, float population_mean, Signals& signals, 
   // Two charges in a day are borrowed, so that a new card starts at a typical pace.
   facts.charges_a_day = (static_cast<double>(count) + 2) /
                         (in_days(count == 0 ? 0 : vouchers.front()->time_ms - vouchers.back()->time_ms) + 1);
+  if (2 * days.crowded > days.all)
+    facts.charges_a_day = static_cast<double>(days.crowded_charges) / static_cast<double>(days.crowded);
   facts.new_merchant = charge.merchant != 0 && !knows_merchant;
   facts.new_merchant_share = static_cast<float>(new_merchants + 2) / static_cast<float>(recent.size() + 3);
-  describe_amount(charge.is_spending() ? charge.amount : 0, std::span(amounts).first(amount_count), population_mean,
-                  signals, facts);
+  describe_amount(charge.is_spending() ? charge.amount : 0, std::span(amounts).first(count), population_mean, signals,
+                  facts);
   signals[Signal::kNewCountry] = is_new(vouchers, charge, [](const Entry& entry) { return entry.country; });
-  signals[Signal::kNewCurrency] = is_new(vouchers, charge, [](const Entry& entry) { return entry.currency; });
+  signals[Signal::kNewCurrency] = is_new(vouchers, charge, [&](const Entry& entry) { return past.currency_of(entry); });
   signals[Signal::kNewChannel] =
       is_new(vouchers, charge, [](const Entry& entry) { return entry.has_channel ? 1 + int{entry.online} : 0; });
   describe_distance(vouchers, charge, signals, facts);
@@ -163,6 +163,18 @@ void describe_precedents(const Past& past, std::span<const Neighbour> precedents
   }
   signals[Signal::kCleared] = cleared ? 1 : 0;
   signals[Signal::kHabit] = cleared ? 1 : static_cast<float>(day_count) / kHabitDays;
+}
+
+bool is_locked_out(const Past& past) {
+  constexpr int64_t kLongestMs = 7 * kDayMs;
+  bool declined_long_ago = false;
+  bool has_fraud = false;
+  past.walk([&](const Entry& entry) {
+    declined_long_ago = declined_long_ago || (entry.declined && past.charge().time_ms - entry.time_ms > kLongestMs);
+    has_fraud = entry.label == Label::kFraud;
+    return !has_fraud;
+  });
+  return declined_long_ago && !has_fraud;
 }
 
 }  // namespace precedent

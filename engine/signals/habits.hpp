@@ -18,4 +18,8 @@ void describe_habits(const Past& past, float population_mean, Signals& signals, 
 // Whether the card has made this very purchase before: on several days, or once with an alert that was cleared.
 void describe_precedents(const Past& past, std::span<const Neighbour> precedents, Signals& signals);
 
+// For a card that has too little past: whether it was declined over a week ago, and no fraud has been confirmed on it
+// since. Declined charges never vouch, so declining more would keep it without a past for good.
+bool is_locked_out(const Past& past);
+
 }  // namespace precedent

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/base/text.hpp"
+#include "engine/charge/spelling.hpp"
 
 namespace precedent {
 namespace {
@@ -25,7 +26,7 @@ double total_of(const Population::Histogram& histogram) {
 }  // namespace
 
 Population::Population(std::string currency, Histograms histograms)
-    : currency_(std::move(currency)), unit_(pack_currency(currency_)), histograms_(std::move(histograms)) {
+    : currency_(std::move(currency)), histograms_(std::move(histograms)) {
   const auto overall = histograms_.find("");
   if (overall == histograms_.end() || total_of(overall->second) == 0) return;
   const double everything = total_of(overall->second);
@@ -48,15 +49,18 @@ Population::Population(std::string currency, Histograms histograms)
     profile.tail[kBins] = profile.tail[kBins - 1];
     profile.mean = static_cast<float>(money / std::max(1.0, total_of(counts)));
     profile.share = static_cast<float>(std::log(std::max(1.0, total_of(counts)) / everything));
-    profiles_[static_cast<uint32_t>(tag_of(category))] = profile;
+    // A model of format 1 has categories as they were written.
+    const std::string standard = standard_text(&Charge::category, category);
+    if (standard == category || !histograms_.contains(standard))
+      profiles_[static_cast<uint32_t>(tag_of(standard))] = profile;
   }
 }
 
-void Population::describe(const Entry& charge, Signals& signals) const {
-  if (!covers(charge) || !charge.is_spending()) return;
+void Population::describe(const Entry& charge, float amount, Signals& signals) const {
+  if (profiles_.empty() || !charge.is_spending()) return;
   const auto own = profiles_.find(charge.category);
   const Profile& profile = own != profiles_.end() ? own->second : profiles_.at(0);
-  const float position = bin_position(charge.amount);
+  const float position = bin_position(amount);
   const auto bin = static_cast<size_t>(position);
   signals[Signal::kAmountTail] = std::lerp(profile.tail[bin], profile.tail[bin + 1], position - std::floor(position));
   signals[Signal::kAmountRarity] = profile.rarity[bin];
@@ -65,11 +69,13 @@ void Population::describe(const Entry& charge, Signals& signals) const {
   signals[Signal::kCategoryShare] = profile.share;
 }
 
-void PopulationCounter::add(const Charge& charge, const Currencies& currencies) {
-  if (!charge.is_spending()) return;
-  const Entry entry = Entry::of(charge, currencies);
-  Population::Histograms& histograms = by_unit_[entry.unit];
-  const auto bin = static_cast<size_t>(bin_position(entry.amount));
+void PopulationCounter::add(const Charge& charge) {
+  const uint16_t currency = pack_currency(charge.currency);
+  const std::optional<double> rate = rates_.home() != 0 ? rates_.of(currency) : 1;
+  if (!charge.is_spending() || !rate) return;
+  Population::Histograms& histograms = by_unit_[rates_.home() != 0 ? rates_.home() : currency];
+  const auto bin = static_cast<size_t>(bin_position(static_cast<float>(charge.amount.major() * *rate)));
+
   ++histograms[""][bin];
   const std::string category = folded(charge.category);
   if (!category.empty() && (histograms.size() < kMaxCategories || histograms.contains(category))) {

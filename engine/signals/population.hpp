@@ -6,13 +6,14 @@
 #include <string>
 #include <unordered_map>
 
+#include "engine/charge/currency.hpp"
 #include "engine/recall/entry.hpp"
 #include "engine/signals/signals.hpp"
 
 namespace precedent {
 
-// How all cards spend, overall and in each category: histograms of amounts, measured by `calibrate` in the commonest
-// currency. Immutable once built.
+// How all cards spend, overall and in each category: histograms of amounts, measured by `calibrate` in the base or
+// else the commonest currency, which is the model's. Immutable once built.
 class Population {
  public:
   static constexpr size_t kBinsPerNat = 4;
@@ -26,12 +27,11 @@ class Population {
   const std::string& currency() const { return currency_; }
   const Histograms& histograms() const { return histograms_; }
 
-  bool covers(const Entry& charge) const { return !profiles_.empty() && comparable(unit_, charge.unit); }
+  // Missing if no amounts were measured.
+  float mean_amount() const { return profiles_.empty() ? kMissing : profiles_.at(0).mean; }
 
-  // Missing if the charge's currency is not covered.
-  float mean_amount(const Entry& charge) const { return covers(charge) ? profiles_.at(0).mean : kMissing; }
-
-  void describe(const Entry& charge, Signals& signals) const;
+  // `amount` is the charge's, in this currency.
+  void describe(const Entry& charge, float amount, Signals& signals) const;
 
  private:
   struct Profile {
@@ -42,17 +42,20 @@ class Population {
   };
 
   std::string currency_;
-  uint16_t unit_ = 0;
+
   Histograms histograms_;
   std::unordered_map<uint32_t, Profile> profiles_;
 };
 
 class PopulationCounter {
  public:
-  void add(const Charge& charge, const Currencies& currencies);
+  explicit PopulationCounter(const Currencies& currencies) : rates_(currencies, pack_currency(currencies.base)) {}
+
+  void add(const Charge& charge);
   Population finish() const;
 
  private:
+  Rates rates_;
   std::map<uint16_t, Population::Histograms> by_unit_;
 };
 

@@ -62,6 +62,21 @@ void describe_burst(const Past& past, Signals& signals, Facts& facts) {
   signals[Signal::kBurst] = earlier * weight(facts.new_merchant) * (1 - habit * habit);
 }
 
+void describe_attempts(const Past& past, Signals& signals, Facts& facts) {
+  constexpr int64_t kWindowMs = 10 * kMinuteMs;
+  constexpr double kAlwaysAllowed = 3;
+  const Entry& charge = past.charge();
+  if (charge.refund || !charge.has_hour) return;
+  facts.attempts = 1;
+  past.walk([&](const Entry& entry) {
+    if (charge.time_ms - entry.time_ms > kWindowMs) return false;
+    facts.attempts += static_cast<size_t>(!entry.refund && entry.has_hour && entry.label != Label::kGenuine);
+    return true;
+  });
+  const double allowed = std::max(kAlwaysAllowed, facts.charges_a_day);
+  signals[Signal::kExcessAttempts] = static_cast<float>(std::max(0.0, static_cast<double>(facts.attempts) - allowed));
+}
+
 void describe_travel(const Past& past, Signals& signals, Facts& facts) {
   constexpr double kAirlinerKmPerHour = 900;
   constexpr double kSlackKm = 300;  // A merchant's coordinates are often its town's, or its head office's.
@@ -154,7 +169,7 @@ void describe_carry(const Past& past, Signals& signals, Facts& facts) {
   signals[Signal::kRepeatedScore] = charge.refund || signals.or_zero(Signal::kHabit) >= 1 ? 0 : repeated;
 }
 
-void describe_totals(const Past& past, Signals& signals) {
+void describe_totals(const Past& past, float scale, Signals& signals) {
   struct Window {
     int64_t span_ms;
     Signal count;
@@ -169,10 +184,11 @@ void describe_totals(const Past& past, Signals& signals) {
   float largest = 0;
   float frauds = 0;
   size_t open = 0;
+  signals[Signal::kPreviousAmount] = kMissing;
   const auto close_before = [&](int64_t age_ms) {
     for (; open < kWindows.size() && age_ms > kWindows[open].span_ms; ++open) {
       signals[kWindows[open].count] = count;
-      if (count > 0) signals[kWindows[open].mean] = std::log1p(sum / count);
+      if (count > 0) signals[kWindows[open].mean] = std::log1p(scale * sum / count);
     }
   };
   past.walk([&](const Entry& entry) {
@@ -180,8 +196,8 @@ void describe_totals(const Past& past, Signals& signals) {
     if (open == kWindows.size()) return false;
     if (entry.label == Label::kFraud) {
       ++frauds;
-    } else if (entry.is_spending() && comparable(entry.unit, charge.unit)) {
-      if (!signals.has(Signal::kPreviousAmount)) signals[Signal::kPreviousAmount] = std::log1p(entry.amount);
+    } else if (entry.is_spending()) {
+      if (!signals.has(Signal::kPreviousAmount)) signals[Signal::kPreviousAmount] = std::log1p(scale * entry.amount);
       if (open == 0) largest = std::max(largest, entry.amount);
       ++count;
       sum += entry.amount;
@@ -189,7 +205,7 @@ void describe_totals(const Past& past, Signals& signals) {
     return true;
   });
   close_before(kDistantFutureMs);
-  signals[Signal::kLargest1d] = std::log1p(largest);
+  signals[Signal::kLargest1d] = std::log1p(scale * largest);
   signals[Signal::kCardFrauds] = frauds;
 }
 

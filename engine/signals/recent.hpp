@@ -14,13 +14,17 @@ void describe_pace(const Past& past, Signals& signals, Facts& facts);
 // How many charges outside the card's habits came in the last minutes. It needs `describe_precedents` too.
 void describe_burst(const Past& past, Signals& signals, Facts& facts);
 
+// How many more attempts the last ten minutes had than the card makes in a usual day. Pace reads only three charges,
+// and a burst spares habits, so neither tells sixty attempts from three.
+void describe_attempts(const Past& past, Signals& signals, Facts& facts);
+
 // Whether the cardholder could have got here from the last charge that was made in person.
 void describe_travel(const Past& past, Signals& signals, Facts& facts);
 
 // The oddness of recent charges, carried forward, and the score of an alert that this charge repeats.
 void describe_carry(const Past& past, Signals& signals, Facts& facts);
 
-// Counts and mean amounts over a day, a week and a month.
-void describe_totals(const Past& past, Signals& signals);
+// Counts and mean amounts over a day, a week and a month. `scale` puts an amount in the model's currency.
+void describe_totals(const Past& past, float scale, Signals& signals);
 
 }  // namespace precedent

@@ -55,6 +55,7 @@ constexpr std::array<SignalInfo, kSignalCount> kSignals{{
     {"merchant_rate_1d", Group::kMerchant, 1, true},
     {"merchant_rate_7d", Group::kMerchant, 1, true},
     {"merchant_rate_30d", Group::kMerchant, 1, true},
+    {"excess_attempts", Group::kPace, 1, false},
 }};
 
 }  // namespace

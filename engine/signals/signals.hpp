@@ -65,8 +65,9 @@ enum class Signal : uint8_t {
   kMerchantRate1d,
   kMerchantRate7d,
   kMerchantRate30d,
+  kExcessAttempts,
 };
-inline constexpr size_t kSignalCount = static_cast<size_t>(Signal::kMerchantRate30d) + 1;
+inline constexpr size_t kSignalCount = static_cast<size_t>(Signal::kExcessAttempts) + 1;
 
 // Signals that tell one story. A group can be muted, and gives at most one reason.
 enum class Group : uint8_t {

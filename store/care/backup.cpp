@@ -1,7 +1,6 @@
 #include "store/care/backup.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,43 +9,16 @@
 #include "engine/base/errors.hpp"
 #include "store/care/copy.hpp"
 #include "store/care/erasure.hpp"
+#include "store/care/salvage.hpp"
 
 namespace precedent {
 namespace {
 
 namespace fs = std::filesystem;
 
-// A hidden folder beside the wanted one, which takes its name on `finish`.
-class DraftFolder {
- public:
-  explicit DraftFolder(const fs::path& wanted) : wanted_(fs::weakly_canonical(fs::absolute(wanted))) {
-    if (!wanted_.has_filename()) wanted_ = wanted_.parent_path();
-    if (fs::exists(wanted_) && !(fs::is_directory(wanted_) && fs::is_empty(wanted_))) {
-      throw InputError(fmt::format("{} already exists. Name a new folder", wanted.string()));
-    }
-    path_ = wanted_.parent_path() / fmt::format(".{}.{}.draft", wanted_.filename().string(), ::getpid());
-    std::error_code error;
-    fs::remove_all(path_, error);
-    if (fs::create_directories(path_, error)) fs::permissions(path_, fs::perms::owner_all, error);
-    if (error) throw InputError(fmt::format("cannot make {}: {}", wanted.string(), error.message()));
-  }
-  ~DraftFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-  DraftFolder(const DraftFolder&) = delete;
-  DraftFolder& operator=(const DraftFolder&) = delete;
-
-  const fs::path& path() const { return path_; }
-  void finish() const {
-    fs::rename(path_, wanted_);
-    sync_folder(wanted_.parent_path());
-  }
-
- private:
-  fs::path wanted_;
-  fs::path path_;
-};
+[[noreturn]] void refuse_backup(const fs::path& backup) {
+  throw DamageError(fmt::format("the backup {} is damaged: its content does not match its checksum", backup.string()));
+}
 
 // Returns the checksum of what was copied.
 std::string copy_database(const StoreReading& from, const fs::path& to) {
@@ -63,16 +35,32 @@ std::string copy_database(const StoreReading& from, const fs::path& to) {
 
 }  // namespace
 
-void back_up(const fs::path& store, const fs::path& backup) {
-  StoreReading source(store);
+Rebuilt back_up(const fs::path& store, const fs::path& backup) {
+  Marker marker = Marker::read(store);
+  const bool is_backup = !marker.content.empty();
   const DraftFolder draft(backup);
-  const std::string content = copy_database(source, draft.path());
-  if (!source.marker.content.empty() && source.marker.content != content) {
-    throw StoreError(fmt::format("the backup {} is damaged: its content does not match its checksum", store.string()));
+  Rebuilt salvaged;
+  try {
+    const StoreReading source(store);
+    marker = source.marker;
+    marker.content = copy_database(source, draft.path());
+    if (is_backup && source.marker.content != marker.content) refuse_backup(store);
+  } catch (const DamageError&) {
+    if (is_backup) throw;
+    fs::remove_all(draft.path() / marker.data);
+    marker = salvage_into(store, draft.path(), salvaged);
+    ContentChecksum checksum;
+    Database(draft.path() / marker.data, Database::Mode::kRead)
+        .scan("", [&](std::string_view key, std::string_view value) {
+          checksum.add(key, value);
+          return true;
+        });
+    marker.content = checksum.text();
+    marker.is_salvaged = true;
   }
-  source.marker.content = content;
-  source.marker.write(draft.path());
+  marker.write(draft.path());
   draft.finish();
+  return salvaged;
 }
 
 size_t restore(const fs::path& backup, const fs::path& store, const fs::path& later, const StoreOptions& options) {
@@ -84,9 +72,8 @@ size_t restore(const fs::path& backup, const fs::path& store, const fs::path& la
         fmt::format("{} has another hashing key than the backup, so its erasures name other cards", later.string()));
   }
   const DraftFolder draft(store);
-  if (copy_database(source, draft.path()) != std::exchange(source.marker.content, "")) {
-    throw StoreError(fmt::format("the backup {} is damaged: its content does not match its checksum", backup.string()));
-  }
+  if (copy_database(source, draft.path()) != std::exchange(source.marker.content, "")) refuse_backup(backup);
+  source.marker.is_salvaged = false;
   source.marker.write(draft.path());
   size_t erased = 0;
   if (erasures) {

@@ -20,6 +20,22 @@ struct StoreReading {
   std::unique_ptr<Database> database;
 };
 
+// A hidden folder beside the wanted one, which takes its name on `finish`, and is otherwise deleted.
+class DraftFolder {
+ public:
+  explicit DraftFolder(const std::filesystem::path& wanted);
+  ~DraftFolder();
+  DraftFolder(const DraftFolder&) = delete;
+  DraftFolder& operator=(const DraftFolder&) = delete;
+
+  const std::filesystem::path& path() const { return path_; }
+  void finish() const;
+
+ private:
+  std::filesystem::path wanted_;
+  std::filesystem::path path_;
+};
+
 // A checksum of keys and values, in order.
 class ContentChecksum {
  public:
@@ -40,6 +56,10 @@ class DatabaseBuilder {
 
   void put(std::string_view key, std::string_view value);
   void finish();
+
+  // For changes of other kinds. Call `commit_if_full` between them.
+  Database& database() { return database_; }
+  void commit_if_full();
 
  private:
   Database database_;

@@ -13,13 +13,18 @@ namespace precedent {
 // replaced by. Returns the number of charges. The caller commits, and the bytes stay in old files until `purge_files`.
 size_t erase_card(DiskStore& store, const CardKey& card, int64_t now_ms, const std::string& by);
 
+// The same under each of a card's possible keys that the store holds, and under its standard one.
+size_t erase_card(DiskStore& store, const CardKey& standard, std::span<const CardKey> possible, int64_t now_ms,
+                  const std::string& by);
+
 // Repeats the erasures that `later` records and the store has not had. Returns the number of cards.
 size_t repeat_erasures(DiskStore& store, const Database& later);
 
 // The erasures whose bytes may still be in the files, as keys to delete once those have been rewritten.
 std::vector<std::string> unpurged_erasures(const Database& database);
 // Rewrites the files that held them. It takes a while, so a service does it on a view, in the background.
-void purge_files(Database& database, std::span<const std::string> unpurged);
+// False if it was stopped.
+bool purge_files(Database& database, std::span<const std::string> unpurged);
 // Both steps, for a store that is not being served.
 void purge_erasures(DiskStore& store);
 

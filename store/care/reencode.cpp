@@ -1,6 +1,6 @@
 #include "store/care/reencode.hpp"
 
-#include <fmt/format.h>
+#include <cmath>
 #include <optional>
 #include <string_view>
 
@@ -19,7 +19,7 @@ std::optional<keys::Part> part_in(std::string_view key) {
   return at < key.size() ? std::optional(static_cast<keys::Part>(key[at])) : std::nullopt;
 }
 
-size_t convert(Database& from, DatabaseBuilder& to, FunctionRef<void(Charge&, std::vector<int16_t>&)> encode) {
+size_t convert(Database& from, DatabaseBuilder& to, Encode encode) {
   const Ledger ledger(from);
   std::string no_graph;
   Writer(no_graph).count(0);
@@ -32,7 +32,9 @@ size_t convert(Database& from, DatabaseBuilder& to, FunctionRef<void(Charge&, st
       const Entry entry = codec::decode_entry(value, keys::number_in(key), vector, &brief);
       // An entry whose record has expired is already hidden from every score.
       if (std::optional<Record> record = ledger.at({entry.time_ms, entry.sequence})) {
-        encode(record->charge, vector);
+        const auto given =
+            static_cast<float>(std::abs(record->standing().cleared.value_or(record->charge.amount).major()));
+        encode(record->charge, given > 0 ? double{entry.amount} / given : 1, vector);
         to.put(key, codec::encode_entry(entry, vector, brief));
         ++count;
       }
@@ -47,17 +49,18 @@ size_t convert(Database& from, DatabaseBuilder& to, FunctionRef<void(Charge&, st
 
 }  // namespace
 
-size_t reencode(StoreFolder& folder, const std::string& encoder,
-                FunctionRef<void(Charge&, std::vector<int16_t>&)> encode) {
+size_t reencode(StoreFolder& folder, const std::string& encoder, Encode encode) {
   folder.remove_other_data();
   Marker marker = folder.marker();
   marker.encoder = encoder;
   size_t count = 0;
   if (!marker.data.empty()) {
-    marker.data = fmt::format("data-{}", std::stoull(marker.data.substr(marker.data.find('-') + 1)) + 1);
-    const StoreReading old(folder.path());
+    marker.format = kStoreFormat;
+    marker.data = folder.next_marker().data;
+    Database old(folder.path() / folder.marker().data, Database::Mode::kRead);
+
     DatabaseBuilder fresh(folder.path() / marker.data);
-    count = convert(*old.database, fresh, encode);
+    count = convert(old, fresh, encode);
   }
   folder.set_marker(marker);
   folder.remove_other_data();

@@ -10,9 +10,11 @@
 
 namespace precedent {
 
+// Makes a stored charge's vector, with its amount converted at this rate.
+using Encode = FunctionRef<void(Charge&, double rate, std::vector<int16_t>&)>;
+
 // Gives every remembered charge a new vector, from its stored fields. The new database is built beside the old one and
 // takes over in one rename, so an interrupted run leaves the store as it was. Returns the number of vectors.
-size_t reencode(StoreFolder& folder, const std::string& encoder,
-                FunctionRef<void(Charge&, std::vector<int16_t>&)> encode);
+size_t reencode(StoreFolder& folder, const std::string& encoder, Encode encode);
 
 }  // namespace precedent

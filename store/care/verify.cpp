@@ -56,7 +56,7 @@ class Verifier {
 
  private:
   static void require(bool sound, const char* fault) {
-    if (!sound) throw StoreError(fault);
+    if (!sound) throw DamageError(fault);
   }
 
   void check_card(std::string_view key, std::string_view value) {
@@ -99,14 +99,14 @@ Verdict verify(const std::filesystem::path& store) {
   Verdict verdict;
   try {
     const StoreReading source(store);
-    source.database->verify_checksums();
+
     Verifier verifier(*source.database, verdict);
     ContentChecksum checksum;
     source.database->scan("", [&](std::string_view key, std::string_view value) {
       checksum.add(key, value);
       try {
         verifier.check(key, value);
-      } catch (const StoreError& error) {
+      } catch (const DamageError& error) {
         const std::span bytes(reinterpret_cast<const uint8_t*>(key.data()), key.size());
         verdict.faults.push_back(fmt::format("key {}: {}", to_hex(bytes), error.what()));
       }
@@ -117,7 +117,7 @@ Verdict verify(const std::filesystem::path& store) {
     if (!source.marker.content.empty() && source.marker.content != checksum.text()) {
       verdict.faults.emplace_back("the backup's content does not match its checksum");
     }
-  } catch (const StoreError& error) {
+  } catch (const DamageError& error) {
     verdict.faults.emplace_back(error.what());
   }
   return verdict;

@@ -16,6 +16,7 @@ struct Verdict {
 };
 
 // Checks every checksum of a store or backup, decodes every value, and follows every index both ways. Changes nothing.
+// A failure that is not damage, such as too few file descriptors, is thrown.
 Verdict verify(const std::filesystem::path& store);
 
 }  // namespace precedent

@@ -16,10 +16,14 @@ AuditEntry AuditEntry::decode(std::string_view bytes) {
 
 void append_audit(Database& database, const AuditEntry& entry) {
   uint64_t number = 0;
-  database.scan_back(keys::kAudit, [&](std::string_view key, std::string_view /*value*/) {
+  const auto take_last = [&](std::string_view key, std::string_view /*value*/) {
     number = keys::number_in(key) + 1;
     return false;
-  });
+  };
+  // If the last number cannot be read, the time is surely above it.
+  if (!database.try_reading([&] { database.scan_back(keys::kAudit, take_last); }))
+    number = static_cast<uint64_t>(entry.time_ms);
+
   std::string bytes;
   Writer out(bytes);
   out.integer(entry.time_ms);

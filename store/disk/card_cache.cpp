@@ -69,11 +69,15 @@ void CardCache::preload(const Database& database, std::span<const CardKey> owner
   std::vector<std::unique_ptr<Card>> loaded(missing.size());
   std::atomic<size_t> claimed = 0;
   const auto load = [&](size_t /*worker*/) {
+    // A damaged card is left out, and fails when it is asked for.
     for (size_t next = claimed++; next < missing.size(); next = claimed++)
-      loaded[next] = std::make_unique<Card>(database, missing[next], options_.graph_from);
+      database.try_reading(
+          [&] { loaded[next] = std::make_unique<Card>(database, missing[next], options_.graph_from); });
   };
   missing.size() < kWorthThreads ? load(0) : workers.run(load);
-  for (std::unique_ptr<Card>& card : loaded) admit(std::move(card));
+  for (std::unique_ptr<Card>& card : loaded) {
+    if (card) admit(std::move(card));
+  }
 }
 
 StoredMemory* CardCache::cached(const CardKey& owner) const {

@@ -11,9 +11,12 @@
 #include <rocksdb/write_batch.h>
 #include <condition_variable>
 #include <mutex>
+#include <thread>
 #include "engine/base/errors.hpp"
 #include "store/disk/changes.hpp"
+#include "store/disk/readable_scan.hpp"
 #include "store/disk/tuning.hpp"
+#include "store/disk/upkeep.hpp"
 #include "store/format/keys.hpp"
 
 namespace precedent {
@@ -32,22 +35,37 @@ std::set<std::pair<std::string, uintmax_t>> manifests(const fs::path& folder) {
   return found;
 }
 
+// What a database shares with its views.
+struct Background {
+  std::shared_ptr<UpkeepListener> listener;
+  std::shared_ptr<PurgeFilters> filters = std::make_shared<PurgeFilters>();
+  std::atomic<bool> purging_stopped = false;
+};
+
 }  // namespace
 
 struct Database::State {
-  void check(const rocksdb::Status& status) const {
-    if (status.ok()) return;
-    throw StoreError(fmt::format("the store {} {}: {}", folder.parent_path().string(),
-                                 status.IsCorruption() ? "is damaged" : "failed", status.ToString()));
+  std::string describe(const rocksdb::Status& status, std::string_view what) const {
+    return fmt::format("the store {} {}: {}", folder.parent_path().string(), what, status.ToString());
   }
 
-  // A reader holds every table file open, so only the opening itself can race with a writer. It tries again if it did.
-  rocksdb::Status open_to_read(const rocksdb::Options& options) {
+  void check(const rocksdb::Status& status) const {
+    if (status.ok()) return;
+    if (!status.IsCorruption()) throw StoreError(describe(status, "failed"));
+    background->listener->note_damage(describe(status, "is damaged"));
+    throw DamageError(describe(status, "is damaged"));
+  }
+
+  // A secondary instance reads the list of files and then the logs, and would miss a log that was flushed in between.
+  // So it tries again if the list changed.
+  rocksdb::Status open_secondary(const rocksdb::Options& options) {
     constexpr int kMaxTries = 50;
     for (int tries = 0; tries < kMaxTries; ++tries) {
+      db.reset();
       const auto before = manifests(folder);
       rocksdb::DB* opened = nullptr;
-      rocksdb::Status status = rocksdb::DB::OpenForReadOnly(options, folder, &opened);
+      // The second folder is only for a log file, and there is none.
+      rocksdb::Status status = rocksdb::DB::OpenAsSecondary(options, folder, folder, &opened);
       db.reset(opened);
       if (manifests(folder) == before) return status;
     }
@@ -60,26 +78,66 @@ struct Database::State {
     return options;
   }
 
-  void scan_stored(const Changes::Range& range, bool one_card, Visitor visit) {
-    const rocksdb::Slice lower(range.from);
-    const rocksdb::Slice upper(range.until);
-    rocksdb::ReadOptions bounds = reading();
-    bounds.iterate_lower_bound = &lower;
-    bounds.iterate_upper_bound = range.until.empty() ? nullptr : &upper;
-    bounds.total_order_seek = !one_card;
-    bounds.fill_cache = !one_card;  // Cards have a cache of their own.
-    const std::unique_ptr<rocksdb::Iterator> cursor(db->NewIterator(bounds));
-    range.backwards ? cursor->SeekToLast() : cursor->Seek(lower);
-    for (; cursor->Valid(); range.backwards ? cursor->Prev() : cursor->Next()) {
-      if (!visit(cursor->key().ToStringView(), cursor->value().ToStringView())) return;
-    }
-    check(cursor->status());
+  rocksdb::ReadOptions scanning(bool one_card) {
+    rocksdb::ReadOptions options = reading();
+    options.total_order_seek = !one_card;
+    options.fill_cache = !one_card;  // Cards have a cache of their own.
+    return options;
+  }
+
+  void overlay(const Changes::Range& range, FunctionRef<void(Visitor)> stored, Visitor visit) {
+    staged->overlay(
+        range, [&](Visitor each) { sealed->overlay(range, stored, each); }, visit);
   }
 
   void scan(const Changes::Range& range, bool one_card, Visitor visit) {
-    const auto stored = [&](Visitor each) { scan_stored(range, one_card, each); };
-    staged->overlay(
-        range, [&](Visitor each) { sealed->overlay(range, stored, each); }, visit);
+    overlay(
+        range, [&](Visitor each) { check(scan_range(*db, scanning(one_card), range, each)); }, visit);
+  }
+
+  // A file that may still have a value from before `sequence` in one of the ranges, and has not been rewritten.
+  std::optional<rocksdb::LiveFileMetaData> next_to_purge(std::span<const KeyRange> ranges, uint64_t sequence,
+                                                         const std::set<std::string>& rewritten) const {
+    std::vector<rocksdb::LiveFileMetaData> files;
+    db->GetLiveFilesMetaData(&files);
+    for (const rocksdb::LiveFileMetaData& file : files) {
+      const auto overlaps = [&](const KeyRange& range) {
+        return range.from <= file.largestkey && file.smallestkey < range.until;
+      };
+      if (file.smallest_seqno <= sequence && !rewritten.contains(fs::path(file.name).filename()) &&
+          std::ranges::any_of(ranges, overlaps))
+        return file;
+    }
+    return std::nullopt;
+  }
+
+  // A view from before `sequence` makes RocksDB keep what was deleted since.
+  bool has_view_before(uint64_t sequence) const {
+    uint64_t oldest = 0;
+    db->GetIntProperty(rocksdb::DB::Properties::kOldestSnapshotSequence, &oldest);
+    return oldest != 0 && oldest < sequence;
+  }
+
+  rocksdb::Status rewrite_files(std::span<const KeyRange> ranges, uint64_t sequence) const {
+    constexpr auto kPause = std::chrono::milliseconds(50);
+    rocksdb::CompactionOptions options;
+    options.compression = rocksdb::kDisableCompressionOption;  // That is, as configured.
+    options.max_subcompactions = 1;
+    std::set<std::string> rewritten;
+    while (const std::optional<rocksdb::LiveFileMetaData> file = next_to_purge(ranges, sequence, rewritten)) {
+      if (background->purging_stopped) return rocksdb::Status::Incomplete();
+      std::vector<std::string> outputs;
+      rocksdb::Status status = file->being_compacted || has_view_before(sequence)
+                                   ? rocksdb::Status::Aborted()
+                                   : db->CompactFiles(options, {file->name}, file->level, -1, &outputs);
+      for (const std::string& output : outputs) rewritten.insert(fs::path(output).filename());
+      if (status.IsCorruption() || status.IsIOError()) return status;
+      if (status.ok()) continue;
+      // RocksDB's own compaction has the file, or has just replaced it or moved it down.
+      if (!status.IsAborted() && !status.IsInvalidArgument() && !status.IsIncomplete()) return status;
+      std::this_thread::sleep_for(kPause);
+    }
+    return rocksdb::Status::OK();
   }
 
   rocksdb::Status write_sealed() {
@@ -94,6 +152,7 @@ struct Database::State {
 
   fs::path folder;
   bool sync = true;
+  std::shared_ptr<Background> background;
   std::shared_ptr<rocksdb::DB> db;
   std::optional<rocksdb::ManagedSnapshot> moment;
   std::unique_ptr<Changes> staged = std::make_unique<Changes>();
@@ -110,17 +169,22 @@ Database::Database(const fs::path& folder, Mode mode, const DatabaseOptions& opt
     : state_(std::make_unique<State>()) {
   state_->folder = folder;
   state_->sync = options.sync;
+  state_->background = std::make_shared<Background>();
+  state_->background->listener = std::make_shared<UpkeepListener>(options.on_damage);
   rocksdb::Options settings = tuned_options(options);
+  settings.listeners.push_back(state_->background->listener);
+  settings.compaction_filter_factory = state_->background->filters;
   if (mode != Mode::kCreate && !fs::exists(folder / "CURRENT")) {
     state_->check(rocksdb::Status::Corruption("its database is missing from", folder.filename().string()));
   }
-  if (mode == Mode::kRead) {
-    state_->check(state_->open_to_read(settings));
+  if (mode == Mode::kFollow) {
+    state_->check(state_->open_secondary(settings));
     return;
   }
   settings.create_if_missing = mode == Mode::kCreate;
   rocksdb::DB* opened = nullptr;
-  state_->check(rocksdb::DB::Open(settings, folder, &opened));
+  state_->check(mode == Mode::kRead ? rocksdb::DB::OpenForReadOnly(settings, folder, &opened)
+                                    : rocksdb::DB::Open(settings, folder, &opened));
   state_->db.reset(opened);
 }
 
@@ -131,6 +195,7 @@ Database::~Database() = default;
 std::unique_ptr<Database> Database::view() const {
   auto state = std::make_unique<State>();
   state->folder = state_->folder;
+  state->background = state_->background;
   state->db = state_->db;
   state->moment.emplace(state->db.get());
   return std::unique_ptr<Database>(new Database(std::move(state)));
@@ -157,6 +222,37 @@ void Database::scan_back(std::string_view prefix, Visitor visit, std::string_vie
   if (!before.empty() && (end.empty() || before < end)) end = before;
   state_->scan({prefix, end, true}, false, visit);
 }
+
+bool Database::scan_readable(std::string_view prefix, Visitor visit, std::string_view from) const {
+  const std::string end = keys::after(prefix);
+  const Changes::Range range{std::max(prefix, from), end};
+  bool whole = true;
+  const auto skipped = [&](const rocksdb::Status& damage) {
+    whole = false;
+    note_damage(state_->describe(damage, "is damaged"));
+  };
+  const auto stored = [&](Visitor each) {
+    state_->check(scan_round_damage(*state_->db, state_->scanning(false), range, each, skipped));
+  };
+  state_->overlay(range, stored, [&](std::string_view key, std::string_view value) {
+    bool going = true;
+    whole = try_reading([&] { going = visit(key, value); }) && whole;
+    return going;
+  });
+  return whole;
+}
+
+bool Database::try_reading(FunctionRef<void()> read) const {
+  try {
+    read();
+    return true;
+  } catch (const DamageError& error) {
+    note_damage(error.what());
+    return false;
+  }
+}
+
+void Database::note_damage(const std::string& cause) const { state_->background->listener->note_damage(cause); }
 
 void Database::put(std::string_view key, std::string_view value) { state_->staged->set(key, value); }
 
@@ -196,18 +292,42 @@ void Database::write_sealed() {
 
 void Database::flush() { state_->check(state_->db->Flush({})); }
 
-void Database::purge(std::string_view prefix) {
+bool Database::purge(std::span<const KeyRange> ranges,
+                     const std::function<bool(std::string_view key, std::string_view value)>& suspect) {
   state_->moment.reset();
-  const std::string end = keys::after(prefix);
-  const rocksdb::Slice lower(prefix);
-  const rocksdb::Slice upper(end);
-  rocksdb::CompactRangeOptions options;
-  options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
-  options.exclusive_manual_compaction = false;
-  state_->check(state_->db->CompactRange(options, &lower, end.empty() ? nullptr : &upper));
+  rocksdb::DB& db = *state_->db;
+  const uint64_t sequence = db.GetLatestSequenceNumber();
+  flush();
+  // The deletion itself is mostly in another file, so each value is looked up.
+  state_->background->filters->set([&](std::string_view key, std::string_view value) {
+    if (!suspect(key, value)) return false;
+    std::string current;
+    const rocksdb::Status status = db.Get({}, key, &current);
+    return status.IsNotFound() || (status.ok() && current != value);
+  });
+  const rocksdb::Status status = state_->rewrite_files(ranges, sequence);
+  state_->background->filters->set({});
+  if (!status.IsIncomplete()) state_->check(status);
+  return status.ok();
 }
 
-void Database::verify_checksums() const { state_->check(state_->db->VerifyChecksum()); }
+void Database::stop_purging() {
+  state_->background->purging_stopped = true;
+  state_->db->DisableManualCompaction();
+}
+
+void Database::compact() {
+  rocksdb::CompactRangeOptions options;
+  options.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForceOptimized;
+  state_->check(state_->db->CompactRange(options, nullptr, nullptr));
+}
+
+void Database::repair(const fs::path& folder) {
+  if (const rocksdb::Status status = rocksdb::RepairDB(folder, tuned_options({})); !status.ok())
+    throw StoreError("nothing could be read from the store's files: " + status.ToString());
+}
+
+Database::Health Database::health() const { return state_->background->listener->health(); }
 
 uint64_t Database::disk_bytes() const {
   uint64_t bytes = 0;

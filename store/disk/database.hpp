@@ -2,8 +2,10 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -19,19 +21,21 @@ struct DatabaseOptions {
   // Whether a commit waits for the disk. Without it a power cut loses the latest commits, though never part of one.
   bool sync = true;
 
-  // Whether flushes and compactions run only on a core that has nothing else to do. It holds for the whole process.
-  bool upkeep_yields = false;
   rocksdb::Env* env = nullptr;  // Another file system, to inject faults.
+  // Told once of each damaged place that is met, on any thread.
+  std::function<void(const std::string& cause)> on_damage{};
 };
 
 // Ordered keys and values in RocksDB. Changes are staged, seen by later reads, and written together by `commit`.
-// Any number of threads may read while none changes it; others take a `view`. Every failure is a StoreError.
+// Any number of threads may read while none changes it; others take a `view`. Every failure is a StoreError,
+// and one that is a DamageError leaves all other keys usable.
 class Database {
  public:
   enum class Mode : uint8_t {
     kCreate,
     kWrite,
-    kRead,  // As it was at one moment, even while another process writes to it.
+    kRead,    // While nothing writes to it.
+    kFollow,  // As it was at one moment, even while another process writes to it.
   };
 
   // Return false to stop. The views last until the visitor returns, and it must not change the database.
@@ -51,6 +55,14 @@ class Database {
   void scan(std::string_view prefix, Visitor visit, std::string_view from = {}) const;
   void scan_back(std::string_view prefix, Visitor visit, std::string_view before = {}) const;
 
+  // The same upwards, skipping what is damaged and any value for which `visit` throws DamageError. False if it did
+  // skip.
+  bool scan_readable(std::string_view prefix, Visitor visit, std::string_view from = {}) const;
+
+  // Runs a read. False, with the damage reported, if it threw DamageError.
+  bool try_reading(FunctionRef<void()> read) const;
+  void note_damage(const std::string& cause) const;
+
   void put(std::string_view key, std::string_view value);
   void erase(std::string_view key);
   size_t staged_bytes() const;
@@ -63,11 +75,32 @@ class Database {
   // Moves everything committed from the log into synced table files.
   void flush();
 
-  // Rewrites the files that hold this prefix, so that its deleted values are gone from the disk. Call `flush` first.
-  // A view may do both, and gives up its moment to do so.
-  void purge(std::string_view prefix);
+  // The keys from `from` up to but without `until`.
+  struct KeyRange {
+    std::string from;
+    std::string until;
+  };
 
-  void verify_checksums() const;
+  // Rewrites the files that overlap the ranges, one at a time and each where it is, without those of the suspect values
+  // that have been deleted or replaced. A view may do it, and gives up its moment to do so. False if it was stopped.
+  bool purge(std::span<const KeyRange> ranges,
+             const std::function<bool(std::string_view key, std::string_view value)>& suspect);
+  // Any thread may call this, on the database or any view. No purge runs after it.
+  void stop_purging();
+
+  // Merges all files into the last level.
+  void compact();
+
+  // Makes a database that will not open into one that does, of what its files still hold. Work on a copy.
+  static void repair(const std::filesystem::path& folder);
+
+  // Since it was opened.
+  struct Health {
+    size_t damaged_places = 0;
+    uint64_t write_stalls = 0;
+    bool is_stalled = false;  // Writes are being held back until flushes and compactions catch up.
+  };
+  Health health() const;
   uint64_t disk_bytes() const;
 
  private:

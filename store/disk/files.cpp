@@ -107,4 +107,24 @@ void AtomicFile::save(const fs::path& path, std::string_view bytes, Readers read
   file.finish();
 }
 
+TemporaryFolder::TemporaryFolder() {
+  std::string path = fs::temp_directory_path() / "precedent-XXXXXX";
+  if (::mkdtemp(path.data()) == nullptr)
+    throw std::runtime_error(fmt::format("cannot make a temporary folder: {}. Set TMPDIR", last_error()));
+  path_ = path;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+Descriptor nameless_file() {
+  std::string path = fs::temp_directory_path() / "precedent-XXXXXX";
+  Descriptor file(::mkostemp(path.data(), O_CLOEXEC));
+  if (!file) throw std::runtime_error(fmt::format("cannot make a temporary file: {}. Set TMPDIR", last_error()));
+  ::unlink(path.c_str());
+  return file;
+}
+
 }  // namespace precedent

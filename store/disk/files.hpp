@@ -56,4 +56,21 @@ class AtomicFile {
   std::string buffer_;
 };
 
+// A folder in TMPDIR that only its owner can read, and that is deleted with this object.
+class TemporaryFolder {
+ public:
+  TemporaryFolder();
+  ~TemporaryFolder();
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+};
+
+// A file in TMPDIR that has no name, so that nothing is left behind.
+Descriptor nameless_file();
+
 }  // namespace precedent

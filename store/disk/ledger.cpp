@@ -38,14 +38,14 @@ Ledger::Finding Ledger::find(std::string_view id) const {
   const keys::Stamp stamp{in.integer(), in.count()};
   if (const uint64_t erased = in.count()) return {std::nullopt, true, static_cast<uint32_t>(erased - 1)};
   std::optional<Record> record = at(stamp);
-  if (!record || record->charge.id != id) throw StoreError("the store is damaged: an id leads to no charge");
+  if (!record || record->charge.id != id) throw DamageError("the store is damaged: an id leads to no charge");
   return {std::move(record)};
 }
 
 std::optional<Record> Ledger::follow(keys::Stamp stamp, std::string_view timeline_value) const {
   if (is_tombstone(timeline_value)) return std::nullopt;
   std::optional<Record> record = of_card(Reader(timeline_value).fixed<CardKey>(), stamp.sequence);
-  if (!record) throw StoreError("the store is damaged: its timeline names a charge that is missing");
+  if (!record) throw DamageError("the store is damaged: its timeline names a charge that is missing");
   return record;
 }
 
@@ -57,6 +57,12 @@ std::optional<Record> Ledger::of_card(const CardKey& owner, uint64_t sequence) c
 std::optional<Record> Ledger::at(keys::Stamp stamp) const {
   const std::optional<std::string> value = database_.get(keys::stamped(keys::kTimeline, stamp));
   return value ? follow(stamp, *value) : std::nullopt;
+}
+
+std::optional<Record> Ledger::readable_at(keys::Stamp stamp) const {
+  std::optional<Record> record;
+  database_.try_reading([&] { record = at(stamp); });
+  return record;
 }
 
 void Ledger::each_by_time(Visitor visit, keys::Stamp from) const {
@@ -97,10 +103,32 @@ void Ledger::unfile(const Record& record) {
 }
 
 void Ledger::entomb(const Record& record) {
-  const std::string id_key = keys::id(record.charge.id);
   unfile(record);
-  database_.put(id_key, id_value(stamp_of(record), check_of(record.charge.id, record.charge.card)));
-  database_.put(keys::stamped(keys::kTimeline, stamp_of(record)), id_key);
+  add_tombstone(keys::id(record.charge.id), stamp_of(record), check_of(record.charge.id, record.charge.card));
+}
+
+void Ledger::add_tombstone(std::string_view id_key, keys::Stamp stamp, uint32_t check) {
+  database_.put(id_key, id_value(stamp, check));
+  database_.put(keys::stamped(keys::kTimeline, stamp), id_key);
+}
+
+// Either half will do, though only the id index has the check.
+void Ledger::copy_tombstones(const Database& damaged) {
+  damaged.scan_readable(keys::kTimeline, [&](std::string_view key, std::string_view value) {
+    if (is_tombstone(value)) add_tombstone(value, keys::stamp_in(key), 0);
+    return true;
+  });
+  damaged.scan_readable(keys::kIds, [&](std::string_view key, std::string_view value) {
+    Reader in(value);
+    const keys::Stamp stamp{in.integer(), in.count()};
+    if (const uint64_t erased = in.count()) add_tombstone(key, stamp, static_cast<uint32_t>(erased - 1));
+    return true;
+  });
+}
+
+bool Ledger::has_tombstone(keys::Stamp stamp) const {
+  const std::optional<std::string> value = database_.get(keys::stamped(keys::kTimeline, stamp));
+  return value && is_tombstone(*value);
 }
 
 void Ledger::expire(int64_t horizon_ms, size_t limit, FunctionRef<void(const Record&)> dropped) {
@@ -116,10 +144,12 @@ void Ledger::expire(int64_t horizon_ms, size_t limit, FunctionRef<void(const Rec
     }
     return goes;
   };
-  database_.scan(keys::kTimeline, collect, from);
+  database_.scan_readable(keys::kTimeline, collect, from);
   for (const auto& [stamp, value] : old) {
-    const std::optional<Record> record = follow(stamp, value);
+    std::optional<Record> record;
+    const bool readable = database_.try_reading([&, at = stamp, &card = value] { record = follow(at, card); });
     database_.erase(keys::stamped(keys::kTimeline, stamp));
+    if (!readable) continue;
     database_.erase(record ? keys::id(record->charge.id) : value);
     if (!record) continue;
     unfile(*record);
@@ -137,10 +167,10 @@ std::optional<Record> Ledger::take_due(int64_t time_ms) {
       charge = {in.integer(), in.count()};
       return false;
     };
-    database_.scan(keys::kDue, take_first, from);
+    database_.scan_readable(keys::kDue, take_first, from);
     if (first_due_.time_ms >= time_ms) break;
     database_.erase(keys::stamped(keys::kDue, first_due_));
-    if (std::optional<Record> record = at(charge)) return record;
+    if (std::optional<Record> record = readable_at(charge)) return record;
   }
   return std::nullopt;
 }

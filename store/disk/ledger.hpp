@@ -29,6 +29,9 @@ class Ledger {
   // Absent once the charge is erased or has expired.
   std::optional<Record> at(keys::Stamp stamp) const;
 
+  // Or if it is damaged.
+  std::optional<Record> readable_at(keys::Stamp stamp) const;
+
   // The same for a charge whose card is known, in one lookup.
   std::optional<Record> of_card(const CardKey& owner, uint64_t sequence) const;
 
@@ -40,6 +43,11 @@ class Ledger {
   void add(const Record& record);
   void update(const Record& record);
   void entomb(const Record& record);
+  // The tombstone alone. `check` is what `check_of` gave.
+  void add_tombstone(std::string_view id_key, keys::Stamp stamp, uint32_t check);
+  // Puts back the tombstones that `damaged` can still give.
+  void copy_tombstones(const Database& damaged);
+  bool has_tombstone(keys::Stamp stamp) const;
 
   bool may_expire(int64_t horizon_ms) const { return first_kept_.time_ms < horizon_ms; }
 

@@ -13,7 +13,7 @@ namespace precedent {
 
 MerchantBook::MerchantBook(const Database& database) {
   // A note holds counts, not increments, so it does no harm to a merchant that has been written whole since.
-  database.scan(keys::kMerchantNotes, [&](std::string_view key, std::string_view value) {
+  database.scan_readable(keys::kMerchantNotes, [&](std::string_view key, std::string_view value) {
     Note& note = notes_.emplace_back(Note{keys::number_in(key)});
     for (const codec::MerchantChange& change : codec::decode_merchant_note(value)) {
       Page& changed = page(database, change.tag);
@@ -27,8 +27,14 @@ MerchantBook::MerchantBook(const Database& database) {
 
 MerchantBook::Page& MerchantBook::page(const Database& database, uint64_t tag) {
   if (const auto found = pages_.find(tag); found != pages_.end()) return found->second;
-  const std::optional<std::string> bytes = database.get(keys::numbered(keys::kMerchants, tag));
-  Page& added = pages_.emplace(tag, Page{tag, bytes ? codec::decode_merchant(*bytes) : Merchant()}).first->second;
+  // One that is damaged starts again, because every card that it serves would otherwise be refused.
+  Merchant merchant;
+  database.try_reading([&] {
+    if (const std::optional<std::string> bytes = database.get(keys::numbered(keys::kMerchants, tag)))
+      merchant = codec::decode_merchant(*bytes);
+  });
+  Page& added = pages_.emplace(tag, Page{tag, std::move(merchant)}).first->second;
+
   by_age_.push_back(&added);
   return added;
 }

@@ -8,6 +8,7 @@
 #include <map>
 
 #include <fmt/format.h>
+#include <thread>
 #include "engine/base/errors.hpp"
 #include "engine/base/hash.hpp"
 #include "engine/base/text.hpp"
@@ -60,15 +61,19 @@ Marker Marker::read(const fs::path& store) {
   const bool named_well = marker.data.empty() || is_data_name(marker.data);
   if (marker.format == 0 || marker.encoder.empty() || marker.key_check.empty() || !named_well ||
       !lines.contains("end")) {
-    throw StoreError(fmt::format("{} is damaged", (store / kMarkerFile).string()));
+    throw DamageError(fmt::format("{} is damaged", (store / kMarkerFile).string()));
   }
+  marker.has_old_cards = marker.format < 3 || lines.contains("old-cards");
+  marker.needs_upgrade = marker.format < 3 || lines.contains("needs-upgrade");
+  marker.is_salvaged = lines.contains("salvaged");
   return marker;
 }
 
 void Marker::write(const fs::path& store) const {
   AtomicFile::save(store / kMarkerFile,
-                   fmt::format("format {}\nencoder {}\nkey-check {}\ndata {}\ncontent {}\nend\n", format, encoder,
-                               key_check, data, content),
+                   fmt::format("format {}\nencoder {}\nkey-check {}\ndata {}\ncontent {}\n{}{}{}end\n", format, encoder,
+                               key_check, data, content, has_old_cards ? "old-cards\n" : "",
+                               needs_upgrade ? "needs-upgrade\n" : "", is_salvaged ? "salvaged\n" : ""),
                    AtomicFile::Readers::kOwner);
 }
 
@@ -105,7 +110,13 @@ std::optional<std::string> find_hashing_key(const fs::path& store, const Secrets
   return key;
 }
 
-StoreFolder::StoreFolder(fs::path path) : path_(std::move(path)), marker_(Marker::read(path_)) {
+Descriptor hold_off_writers(const fs::path& store) {
+  Descriptor folder(::open(store.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  return folder && ::flock(folder.get(), LOCK_SH | LOCK_NB) == 0 ? std::move(folder) : Descriptor();
+}
+
+StoreFolder::StoreFolder(fs::path path, std::string hashing_key)
+    : path_(std::move(path)), hashing_key_(std::move(hashing_key)), marker_(Marker::read(path_)) {
   lock();
   marker_ = Marker::read(path_);  // Its last writer may have changed it before letting go.
   if (!marker_.content.empty()) {
@@ -129,7 +140,7 @@ StoreFolder::StoreFolder(fs::path path, const std::string& encoder, const std::s
     }
     lock_ = {};
   }
-  *this = StoreFolder(path_);
+  *this = StoreFolder(path_, hashing_key);
   if (marker_.key_check != check_of(hashing_key)) refuse_key(path_, "use");
   marker_.check_encoder(path_, encoder);
 }
@@ -137,8 +148,13 @@ StoreFolder::StoreFolder(fs::path path, const std::string& encoder, const std::s
 void StoreFolder::lock() {
   lock_ = Descriptor(::open(path_.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
   if (!lock_) throw InputError(fmt::format("cannot open the store {}: {}", path_.string(), last_error()));
-  if (::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0) {
-    throw InputError(fmt::format("the store {} is in use by another process", path_.string()));
+  constexpr auto kPause = std::chrono::milliseconds(20);
+  constexpr int kMostPauses = 3000;
+  for (int pauses = 0; ::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0; ++pauses) {
+    // A reader holds it only while it opens the store.
+    if (pauses == kMostPauses || !hold_off_writers(path_))
+      throw InputError(fmt::format("the store {} is in use by another process", path_.string()));
+    std::this_thread::sleep_for(kPause);
   }
 }
 
@@ -147,6 +163,14 @@ void StoreFolder::remove_other_data() const {
     const std::string name = entry.path().filename().string();
     if (is_data_name(name) && name != marker_.data) fs::remove_all(entry.path());
   }
+}
+
+Marker StoreFolder::next_marker() const {
+  Marker marker = marker_;
+  marker.format = kStoreFormat;
+  marker.data =
+      fmt::format("data-{}", marker.data.empty() ? 1 : std::stoull(marker.data.substr(marker.data.find('-') + 1)) + 1);
+  return marker;
 }
 
 void StoreFolder::set_marker(const Marker& marker) {

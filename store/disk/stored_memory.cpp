@@ -13,6 +13,7 @@ using keys::Part;
 
 StoredMemory::StoredMemory(const Database& database, std::string space, size_t graph_from)
     : space_(std::move(space)), index_(new HybridIndex(graph_from)), memory_(std::unique_ptr<VectorIndex>(index_)) {
+  const bool is_card = keys::is_of_one_card(space_);
   std::optional<std::string> head;
   std::string graph;
   // Entries are gathered before they are decoded, so that the memory is allocated once and at the right size.
@@ -23,6 +24,7 @@ StoredMemory::StoredMemory(const Database& database, std::string space, size_t g
     if (part == Part::kGraph) graph = value;
     if (part == Part::kHead) head = value;
     if (part != Part::kEntry) return part < Part::kHead;
+    if (std::vector<int16_t> unused; !is_card) codec::decode_entry(value, 0, unused);
     constexpr size_t kUsualBytes = 32 << 10;
     if (count++ == 0) entries.reserve(kUsualBytes);
     Writer out(entries);
@@ -30,11 +32,17 @@ StoredMemory::StoredMemory(const Database& database, std::string space, size_t g
     out.text(value);
     return true;
   };
-  database.scan(space_, gather, keys::part(space_, Part::kEntry));
-  if (!head && count > 0) throw StoreError("the store is damaged: a memory has entries and no head");
-  if (!head) return;
-  load(entries, count);
+  bool whole = true;
+  if (is_card) {
+    database.scan(space_, gather, keys::part(space_, Part::kEntry));
+    if (!head && count > 0) throw DamageError("the store is damaged: a memory has entries and no head");
+  } else {
+    whole = database.scan_readable(space_, gather, keys::part(space_, Part::kEntry));
+  }
+  if (count > 0) load(entries, count);
+  if (!head || !whole) return;
   saved_cover_ = Reader(*head).count(memory_.size());
+
   if (*saved_cover_ > 0) rebuilt_ = !index().restore(graph, *saved_cover_);
 }
 
@@ -81,9 +89,10 @@ void StoredMemory::save(Database& database) {
     for (const Entry& entry : memory_.entries()) briefs_.add(entry.position, all.at(entry.position, 0));
   }
 
+  const bool graph_dropped = index().take_dropped();
   if (index().wants_snapshot()) {
     database.put(keys::part(space_, Part::kGraph), index().take_snapshot());
-  } else if (removed && saved_cover_.value_or(0) > 0) {
+  } else if (graph_dropped) {
     database.erase(keys::part(space_, Part::kGraph));
   }
 

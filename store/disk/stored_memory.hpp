@@ -13,9 +13,12 @@ namespace precedent {
 // A memory and its keys in the database: a head, an entry for each charge, and perhaps a snapshot of the graph.
 class StoredMemory {
  public:
+  // A card's memory must be whole, or this throws DamageError. The shared ones are samples, and do with what can be
+  // read.
   StoredMemory(const Database& database, std::string space, size_t graph_from);
 
   Memory& memory() { return memory_; }
+  size_t size() const { return memory_.size(); }
 
   void add_brief(uint64_t position, std::string_view bytes) { briefs_.add(position, bytes); }
   // Absent unless the charge is still remembered.

@@ -48,7 +48,9 @@ void Tallies::count(const Database& database, const Record& record, int change) 
   Tally& tally = at->second.tally;
   at->second.changed = true;
   if (is_new) {
-    if (const std::optional<std::string> bytes = database.get(tally_key(at->first))) tally = Tally::decode(*bytes);
+    database.try_reading([&, day = at->first] {
+      if (const std::optional<std::string> bytes = database.get(tally_key(day))) tally = Tally::decode(*bytes);
+    });
   }
   // A day's tally can expire a little before its last records do.
   const auto add = [&](uint64_t& count) { count += change < 0 && count == 0 ? 0 : static_cast<uint64_t>(change); };
@@ -68,7 +70,7 @@ void Tallies::expire(Database& database, int64_t horizon_ms) {
     old.emplace_back(key);
     return true;
   };
-  database.scan_back(keys::kTallies, collect, tally_key(floor_div(horizon_ms, kDayMs)));
+  database.try_reading([&] { database.scan_back(keys::kTallies, collect, tally_key(floor_div(horizon_ms, kDayMs))); });
   for (const std::string& key : old) database.erase(key);
 }
 

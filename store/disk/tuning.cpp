@@ -7,6 +7,7 @@
 #include <rocksdb/slice_transform.h>
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/table_properties_collectors.h>
+#include <sys/resource.h>
 #include <memory>
 
 #include "store/format/keys.hpp"
@@ -50,6 +51,7 @@ void tune_memtables(rocksdb::Options& options) {
 void tune_compaction(rocksdb::Options& options) {
   options.level_compaction_dynamic_level_bytes = true;
   options.max_subcompactions = 2;
+  options.target_file_size_base = size_t{8} << 20;  // A purge rewrites whole files.
   options.bytes_per_sync = 1 << 20;
   options.compression = rocksdb::kLZ4Compression;
   options.bottommost_compression = rocksdb::kZSTD;
@@ -59,6 +61,16 @@ void tune_compaction(rocksdb::Options& options) {
   options.bottommost_compression_opts.max_dict_buffer_bytes = 8 << 20;
   // Compacts stretches of deleted keys, which every scan would otherwise have to step over.
   options.table_properties_collector_factories.push_back(rocksdb::NewCompactOnDeletionCollectorFactory(32'768, 16'384));
+}
+
+// With every file held open, a reader does not mind the writer deleting one. That takes the descriptors to do it.
+void tune_open_files(rocksdb::Options& options) {
+  constexpr rlim_t kPlenty = 1 << 16;
+  rlimit files{};
+  if (::getrlimit(RLIMIT_NOFILE, &files) != 0 || files.rlim_cur >= kPlenty) return;
+  options.max_open_files = static_cast<int>(files.rlim_cur * 2 / 5);
+  options.table_cache_numshardbits = 0;
+  options.max_file_opening_threads = 1;
 }
 
 void tune_tables(rocksdb::Options& options) {
@@ -76,15 +88,12 @@ void tune_tables(rocksdb::Options& options) {
 rocksdb::Options tuned_options(const DatabaseOptions& given) {
   rocksdb::Options options;
   if (given.env != nullptr) options.env = given.env;
-  for (const rocksdb::Env::Priority pool : {rocksdb::Env::LOW, rocksdb::Env::HIGH}) {
-    if (given.upkeep_yields)
-      options.env->LowerThreadPoolCPUPriority(pool, rocksdb::CpuPriority::kIdle).PermitUncheckedError();
-  }
   options.info_log = std::make_shared<NoLog>();
   options.db_host_id.clear();
   tune_durability(options);
   tune_memtables(options);
   tune_compaction(options);
+  tune_open_files(options);
   tune_tables(options);
   return options;
 }

@@ -56,7 +56,7 @@ class Writer {
   std::string& out_;
 };
 
-// Reads them back. Throws StoreError for bytes that end early or are out of range.
+// Reads them back. Throws DamageError for bytes that end early or are out of range.
 class Reader {
  public:
   explicit Reader(std::string_view in) : in_(in) {}
@@ -70,12 +70,12 @@ class Reader {
       if (value <= most) return value;
       break;
     }
-    throw StoreError("a stored number is out of range");
+    throw DamageError("a stored number is out of range");
   }
   int64_t integer() { return unfold(count()); }
   int64_t integer(int64_t most_either_way) { return unfold(count(2 * static_cast<uint64_t>(most_either_way))); }
   std::string_view raw(size_t size) {
-    if (size > in_.size()) throw StoreError("a stored value ends early");
+    if (size > in_.size()) throw DamageError("a stored value ends early");
     const std::string_view taken = in_.substr(0, size);
     in_.remove_prefix(size);
     return taken;
@@ -93,7 +93,7 @@ class Reader {
 
   bool at_end() const { return in_.empty(); }
   void expect_end() const {
-    if (!in_.empty()) throw StoreError("a stored value is longer than it should be");
+    if (!in_.empty()) throw DamageError("a stored value is longer than it should be");
   }
 
  private:

@@ -13,7 +13,7 @@ namespace {
 
 float read_figure(Reader& in) {
   const auto figure = in.fixed<float>();
-  if (!std::isfinite(figure) || figure < 0) throw StoreError("a stored figure is out of range");
+  if (!std::isfinite(figure) || figure < 0) throw DamageError("a stored figure is out of range");
   return figure;
 }
 
@@ -35,7 +35,7 @@ void read_vector(Reader& in, std::vector<int16_t>& vector) {
       squares[i] += static_cast<float>(vector[start + i]) * static_cast<float>(vector[start + i]);
   }
   if (std::abs(std::reduce(squares.begin(), squares.end()) / (kVectorScale * kVectorScale) - 1) > 0.01F) {
-    throw StoreError("a stored vector is not of unit length");
+    throw DamageError("a stored vector is not of unit length");
   }
 }
 
@@ -72,20 +72,23 @@ std::string encode_entry(const Entry& entry, Vector vector, std::string_view bri
   bytes.reserve(64 + vector.size_bytes() + brief.size());
   Writer out(bytes);
   uint64_t flags = 0;
-  for (const bool flag : {entry.reversed, entry.declined, entry.refund, entry.habitual, entry.new_merchant,
-                          entry.online, entry.has_channel, entry.has_place, entry.has_hour}) {
+  const bool converted = entry.given != entry.amount;
+  for (const bool flag :
+       {entry.stale, entry.surplus, entry.no_rate, converted, true, entry.reversed, entry.declined, entry.refund,
+        entry.habitual, entry.new_merchant, entry.online, entry.has_channel, entry.has_place, entry.has_hour}) {
     flags = flags << 1 | uint64_t{flag};
   }
   out.count(flags);
   out.count(static_cast<uint64_t>(entry.label));
   out.integer(static_cast<int64_t>(entry.position - entry.sequence));
   out.fixed(entry.currency);
-  out.fixed(entry.unit);
+
   out.fixed(entry.country);
   out.fixed(entry.category);
   out.fixed(entry.merchant);
   out.integer(entry.time_ms);
   out.fixed(entry.amount);
+  if (converted) out.fixed(entry.given);
   out.fixed(entry.evidence);
   out.fixed(entry.score);
   if (entry.has_place) out.fixed(entry.place);
@@ -97,7 +100,7 @@ std::string encode_entry(const Entry& entry, Vector vector, std::string_view bri
 Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_t>& vector, std::string_view* brief) {
   Reader in(bytes);
   Entry entry;
-  uint64_t flags = in.count(0x1ff);
+  uint64_t flags = in.count(0x3fff);
   const auto next_flag = [&] { return (std::exchange(flags, flags >> 1) & 1) != 0; };
   entry.has_hour = next_flag();
   entry.has_place = next_flag();
@@ -108,16 +111,23 @@ Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_
   entry.refund = next_flag();
   entry.declined = next_flag();
   entry.reversed = next_flag();
+  const bool is_format_3 = next_flag();
+  const bool converted = next_flag();
+  entry.no_rate = next_flag();
+  entry.surplus = next_flag();
+  entry.stale = next_flag();
   entry.label = static_cast<Label>(in.count(static_cast<uint64_t>(Label::kFraud)));
   entry.position = position;
   entry.sequence = position - static_cast<uint64_t>(in.integer());
   entry.currency = in.fixed<uint16_t>();
-  entry.unit = in.fixed<uint16_t>();
+  // Earlier formats have only the converted amount, and here the currency that it is in.
+  if (!is_format_3) entry.currency = in.fixed<uint16_t>();
   entry.country = in.fixed<uint32_t>();
   entry.category = in.fixed<uint32_t>();
   entry.merchant = in.fixed<uint32_t>();
   entry.time_ms = in.integer(kMaxTimeMs);
   entry.amount = read_figure(in);
+  entry.given = converted ? read_figure(in) : entry.amount;
   entry.evidence = read_figure(in);
   entry.score = read_figure(in);
   if (entry.has_place) entry.place = in.fixed<Place>();
@@ -161,6 +171,15 @@ std::string encode_progress(const Progress& progress) {
   out.count(progress.next_sequence);
   out.integer(progress.newest_ms);
   out.count(progress.cohort_stride - 1);
+  out.count(progress.arrivals_spent);
+  out.integer(progress.limits.retention_ms);
+  out.count(progress.limits.max_charges);
+  out.count(progress.limits.retention_is_estimate ? 1 : 0);
+  out.count(progress.limits.max_charges_is_estimate ? 1 : 0);
+  out.fixed(progress.currency.code);
+  out.count(progress.currency.named);
+  out.count(progress.currency.unnamed);
+  out.fixed(progress.currency.unnamed_log_sum);
   return bytes;
 }
 
@@ -170,6 +189,10 @@ Progress decode_progress(std::string_view bytes) {
   progress.next_sequence = in.count();
   progress.newest_ms = in.integer(-kDistantPastMs);
   progress.cohort_stride = in.count(uint64_t{1} << 62) + 1;
+  if (in.at_end()) return progress;  // Before format 3.
+  progress.arrivals_spent = in.count(Progress::kMostArrivalsAtOnce);
+  progress.limits = {in.integer(kMaxTimeMs), in.count(UINT32_MAX), in.count(1) == 1, in.count(1) == 1};
+  progress.currency = {in.fixed<uint16_t>(), in.count(), in.count(), in.fixed<double>()};
   in.expect_end();
   return progress;
 }

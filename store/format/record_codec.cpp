@@ -161,6 +161,7 @@ void read(Reader& in, std::vector<FollowUp>& follow_ups) {
   follow_ups.resize(in.count(Record::kMaxFollowUps));
   for (FollowUp& follow_up : follow_ups) {
     follow_up.kind = static_cast<FollowUp::Kind>(in.count(FollowUp::kNames.size() - 1));
+    follow_up.untimed = false;
     follow_up.by = in.text();
     follow_up.note = in.text();
     follow_up.amount = in.count(1) == 1 ? std::optional(Amount{in.integer(kMaxTicks)}) : std::nullopt;
@@ -177,6 +178,7 @@ std::string encode_record(const Record& record) {
   write_answer(out, record);
   write(out, record.follow_ups);
   write(out, record.awaited);
+  if (!record.superseded.empty()) write(out, record.superseded);
   return bytes;
 }
 
@@ -190,6 +192,7 @@ Record decode_record(std::string_view bytes, const CardKey& card, uint64_t seque
   read_answer(in, record);
   read(in, record.follow_ups);
   read(in, record.awaited);
+  if (!in.at_end()) read(in, record.superseded);
   in.expect_end();
   return record;
 }

@@ -219,7 +219,7 @@ void Graph::read(std::string_view body) {
   for (uint32_t node = 0; node < nodes; ++node) {
     for (int level = 0; level <= hnsw.element_levels_[node]; ++level) {
       for (const uint32_t other : links_->neighbours(node, level)) {
-        if (other == node || hnsw.element_levels_[other] < level) throw StoreError("a link leads nowhere");
+        if (other == node || hnsw.element_levels_[other] < level) throw DamageError("a link leads nowhere");
       }
     }
   }
@@ -228,7 +228,7 @@ void Graph::read(std::string_view body) {
     isolation = in.integer();
     node = static_cast<uint32_t>(in.count(nodes - 1));
   }
-  if (in.fixed<uint64_t>() != rows_checksum()) throw StoreError("the snapshot is of other vectors");
+  if (in.fixed<uint64_t>() != rows_checksum()) throw DamageError("the snapshot is of other vectors");
   in.expect_end();
 }
 
@@ -239,7 +239,7 @@ std::unique_ptr<Graph> Graph::restore(const Rows& rows, std::string_view snapsho
   auto graph = std::make_unique<Graph>(rows);
   try {
     graph->read(body);
-  } catch (const StoreError&) {
+  } catch (const DamageError&) {
     return nullptr;
   }
   return graph;

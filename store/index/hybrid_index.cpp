@@ -5,10 +5,20 @@
 
 namespace precedent {
 
-void HybridIndex::keep(std::span<const uint32_t> slots) {
-  // A rebuilt graph has no deleted nodes to return by mistake or to crowd out live ones.
+void HybridIndex::drop_graph() {
+  dropped_ = dropped_ || graph_ != nullptr;
   graph_.reset();
   snapshot_covers_ = 0;
+}
+
+void HybridIndex::replace(uint32_t slot, Vector vector) {
+  if (slot < covered()) drop_graph();
+  rows_.replace(slot, vector);
+}
+
+void HybridIndex::keep(std::span<const uint32_t> slots) {
+  // A rebuilt graph has no deleted nodes to return by mistake or to crowd out live ones.
+  drop_graph();
   rows_.keep(slots);
 }
 

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string_view>
+#include <utility>
 
 #include "engine/recall/vector_index.hpp"
 #include "store/index/graph.hpp"
@@ -20,6 +21,7 @@ class HybridIndex final : public VectorIndex {
   size_t size() const override { return rows_.size(); }
   Vector at(uint32_t slot) const override { return rows_.at(slot); }
   void add(Vector vector) override { rows_.add(vector); }
+  void replace(uint32_t slot, Vector vector) override;
   void keep(std::span<const uint32_t> slots) override;
   void tend(size_t inserts) override;
   void search(Vector query, size_t count, SlotFilter wanted, std::vector<Neighbour>& out) const override;
@@ -31,6 +33,9 @@ class HybridIndex final : public VectorIndex {
   bool wants_snapshot() const;
   std::string take_snapshot();
 
+  // Whether the graph has been dropped since this was last asked, which leaves any snapshot of it useless.
+  bool take_dropped() { return std::exchange(dropped_, false); }
+
   // Brings back a graph of `covered` slots, from the snapshot where it is sound and from the vectors for the rest.
   // False if there was a snapshot and it was damaged.
   bool restore(std::string_view snapshot, size_t covered);
@@ -39,11 +44,13 @@ class HybridIndex final : public VectorIndex {
 
  private:
   void cover(size_t slots);
+  void drop_graph();
 
   size_t graph_from_;
   Rows rows_;
   std::unique_ptr<Graph> graph_;
   size_t snapshot_covers_ = 0;
+  bool dropped_ = false;
 };
 
 }  // namespace precedent

@@ -28,10 +28,17 @@ void Rows::reserve(size_t slots, size_t width) {
 }
 
 void Rows::add(Vector vector) {
-  if (size() == capacity_ || vector.size() > stride_) reserve(size() + size() / 8 + 4, vector.size());
-  std::fill_n(std::ranges::copy(vector, block_.get() + size() * stride_).out, stride_ - vector.size(), 0);
+  if (size() == capacity_) reserve(size() + size() / 8 + 4, vector.size());
+  if (vector.size() > stride_) reserve(capacity_, vector.size());
+  halves_.push_back(kBlank);
+  replace(static_cast<uint32_t>(size() - 1), vector);
+}
+
+void Rows::replace(uint32_t slot, Vector vector) {
+  if (vector.size() > stride_) reserve(capacity_, vector.size());
+  std::fill_n(std::ranges::copy(vector, block_.get() + slot * stride_).out, stride_ - vector.size(), 0);
   const int32_t half = half_of(vector);
-  halves_.push_back(half == 0 ? kBlank : half);
+  halves_[slot] = half == 0 ? kBlank : half;
 }
 
 void Rows::keep(std::span<const uint32_t> slots) {

@@ -32,6 +32,7 @@ class Rows {
 
   void reserve(size_t slots, size_t width);
   void add(Vector vector);
+  void replace(uint32_t slot, Vector vector);
   void keep(std::span<const uint32_t> slots);
 
   int32_t closeness(Vector query, uint32_t slot) const;

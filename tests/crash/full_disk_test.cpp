@@ -31,7 +31,14 @@ class HandLoop final : public Loop {
     jobs_.push_back(std::move(job));
     wake_.notify_one();
   }
-  void after(int64_t /*delay_ms*/, std::function<void()> /*job*/) override {}
+  void after(int64_t delay_ms, std::function<void()> job) override {
+    if (delay_ms < kSecondMs) soon_.push_back(std::move(job));
+  }
+
+  // Lets a second go by.
+  void fire_timers() {
+    for (const std::function<void()>& job : std::exchange(soon_, {})) job();
+  }
 
   void turn() {
     std::unique_lock lock(mutex_);
@@ -45,6 +52,7 @@ class HandLoop final : public Loop {
   std::mutex mutex_;
   std::condition_variable wake_;
   std::vector<std::function<void()>> jobs_;
+  std::vector<std::function<void()>> soon_;
 };
 
 Config with_stripe() {
@@ -79,10 +87,11 @@ struct ServiceRig {
   }
   Response score(size_t number) { return send(scoring(number)); }
 
-  Response authorise() {
+  Response authorise(const std::string& id = "a") {
     const std::string now = std::to_string(now_ms() / kSecondMs);
     const std::string body =
-        R"({"type": "issuing_authorization.request", "created": 1735689600, "data": {"object": {"id": "a", "card": "c", "pending_request": {"amount": 1}}}})";
+        R"({"type": "issuing_authorization.request", "created": 1735689600, "data": {"object": {"id": ")" + id +
+        R"(", "card": "c", "pending_request": {"amount": 1}}}})";
     return send({"POST",
                  "/v1/webhooks/stripe",
                  {{"stripe-signature", "t=" + now + ",v1=" + to_hex(hmac_sha256("whsec_test", now + "." + body))}},
@@ -121,7 +130,13 @@ TEST_CASE("A full or failing disk gets a 503 or the configured decision, and ser
     REQUIRE(response.status == 200);
     CHECK(response.body == sound.score(number).body);
   }
-  CHECK(failing.authorise().body == R"({"approved":true})");
+  // The charge that fell back gets the same reply again, and is learned with it.
+  CHECK(failing.authorise().body == R"({"approved":false})");
+  CHECK(failing.service.authorisations().unlearned() == 1);
+  failing.loop.fire_timers();
+  while (failing.service.authorisations().unlearned() > 0) failing.loop.turn();
+  CHECK_THAT(failing.send({"GET", "/v1/charges/a", {}, ""}).body, Catch::Contains(R"("outcome":"declined")"));
+  CHECK(failing.authorise("b").body == R"({"approved":true})");
   CHECK(failing.service.writer().figures().failures == 3);
 }
 

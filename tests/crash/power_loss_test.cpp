@@ -6,6 +6,7 @@
 
 #include "engine/base/errors.hpp"
 #include "store/care/verify.hpp"
+#include "store/format/record_codec.hpp"
 #include "tests/support/faulty_disk.hpp"
 #include "tests/support/rig.hpp"
 
@@ -15,7 +16,7 @@ namespace {
 struct Aftermath {
   size_t cuts = 0;
   size_t lost = 0;  // Charges that were acknowledged and are not there.
-  bool same_scores = false;
+  std::string difference;
 };
 
 // Sends charges until the power fails, also in recovery, and then sends again whatever was not acknowledged.
@@ -26,17 +27,21 @@ Aftermath run_through_power_cuts(uint64_t seed, bool sync) {
   Random random(seed);
   FaultyDisk disk;
   Aftermath aftermath;
-  std::vector<double> scores;
-  for (; scores.size() < events.size() && aftermath.lost == 0; ++aftermath.cuts) {
+  std::vector<bool> repeated;
+  std::vector<std::string> answers;
+  for (; answers.size() < events.size() && aftermath.lost == 0; ++aftermath.cuts) {
     disk.fail_after(random.between(1, 90));
     try {
       DiskRig rig(scratch / "store", options, {}, disk.options(sync));
-      for (size_t i = 0; i < scores.size(); ++i)
+      for (size_t i = 0; i < answers.size(); ++i)
         aftermath.lost += static_cast<size_t>(!rig.store.find(events[i].record.charge.id));
-      while (scores.size() < events.size() && aftermath.lost == 0) {
+      while (answers.size() < events.size() && aftermath.lost == 0) {
         const auto batch =
-            std::span(events).subspan(scores.size(), std::min(random.below(6) + 1, events.size() - scores.size()));
-        for (const double score : scores_of(rig.run(batch))) scores.push_back(score);
+            std::span(events).subspan(answers.size(), std::min(random.below(6) + 1, events.size() - answers.size()));
+        for (const Event& event : rig.run(batch)) {
+          repeated.push_back(event.status == Event::Status::kRepeated);
+          answers.push_back(whole_answer(event.record.answer));
+        }
       }
     } catch (const StoreError& error) {
       if (sync) REQUIRE_THAT(error.what(), Catch::Contains("the test's disk"));
@@ -45,19 +50,27 @@ Aftermath run_through_power_cuts(uint64_t seed, bool sync) {
     }
     disk.lose_power(random);
   }
-  aftermath.same_scores = scores == uninterrupted_scores(events, options) && verify(scratch / "store").faults.empty();
+  if (aftermath.lost > 0) return aftermath;
+  // One that was stored and never acknowledged comes back with its signals as they are stored.
+  std::vector<Event> expected = uninterrupted(events, options);
+  for (size_t i = 0; i < expected.size(); ++i) {
+    Record& record = expected[i].record;
+    if (repeated[i]) record = codec::decode_record(codec::encode_record(record), record.charge.card, record.sequence);
+  }
+  aftermath.difference = first_difference(answers, answers_of(expected));
+  CHECK(verify(scratch / "store").faults.empty());
   return aftermath;
 }
 
 }  // namespace
 
-TEST_CASE("Power loss takes no acknowledged charge and changes no score") {
+TEST_CASE("Power loss takes no acknowledged charge and changes no answer") {
   size_t cuts = 0;
   for (uint64_t seed = 0; seed < rounds(4); ++seed) {
     CAPTURE(seed);
     const Aftermath aftermath = run_through_power_cuts(seed, true);
     CHECK(aftermath.lost == 0);
-    CHECK(aftermath.same_scores);
+    CHECK_THAT(aftermath.difference, Catch::Equals(""));
     cuts += aftermath.cuts;
   }
   CHECK(cuts > 20);

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "engine/base/text.hpp"
+#include "store/volatile_store.hpp"
 #include "tests/support/rig.hpp"
 
 namespace precedent::test {
@@ -162,19 +163,55 @@ TEST_CASE("A late charge is judged on what preceded it") {
   CHECK(rig.answer(jewellery(60.1)).score == on_time.score);
 }
 
-TEST_CASE("Amounts in different currencies are compared only through a configured rate") {
+TEST_CASE("A flood of attempts neither evicts a card's history nor becomes its habits") {
   Settings settings;
-  settings.currencies.base = "USD";
-  const bool has_rate = GENERATE(false, true);
-  if (has_rate) settings.currencies.rates["JPY"] = 0.01;
-  MemoryRig rig(settings);
-  rig.build_habits("a");
-  Event yen = charge_on("a", 60.75, 2400);
-  yen.record.charge.currency = "JPY";
-  const Signals signals = rig.answer(yen).signals;
-  CHECK(signals[Signal::kNewCurrency] == 1);
-  CHECK(signals.has(Signal::kAmountRatio) == has_rate);
-  CHECK(std::abs(signals.or_zero(Signal::kAmountRatio)) < 0.1);
+  settings.limits.max_charges = 2000;
+  MemoryRig calm(settings);
+  calm.build_habits("a");
+  VolatileStore store({});
+  Engine engine(settings, built_in_rulebook(), store);
+  std::vector<Event> events;
+  for (int day = 0; day < 60; ++day) {
+    events.push_back(charge_on("a", day + 0.35, 4 + day % 3 * 0.3, "cafe", "5814"));
+    events.push_back(charge_on("a", day + 0.75, 35 + day % 7 * 3));
+  }
+  const bool labelled = GENERATE(false, true);
+  const double days = GENERATE(0.04, 3.0);
+  for (int i = 0; i < 6000; ++i) {
+    Event& attempt = events.emplace_back(charge_on("a", 60 + days * i / 6000, 1, "tester"));
+    if (labelled) attempt.record.awaited = {{Follow::kFraud, kStartMs + 70 * kDayMs}};
+  }
+  events.push_back(charge_on("b", 71, 5));
+  engine.apply(events);
+  engine.catch_up();
+  CHECK(events[130].record.answer.decision == Decision::kReview);
+  CHECK(store.cohort().size() < 400);
+  CHECK(store.known_frauds().size() < 200);
+
+  Event usual = charge_on("a", 120.75, 41);
+  const Answer before = calm.dry_run(usual);
+  engine.apply(usual);
+  const Answer& after = usual.record.answer;
+  CHECK(after.similarity == before.similarity);
+  CHECK(after.signals[Signal::kAmountRatio] == Approx(before.signals[Signal::kAmountRatio]).margin(labelled ? 0 : 0.5));
+  CHECK(after.score < 3);
+}
+
+TEST_CASE("A card that is always busy is not taken for a flood") {
+  VolatileStore store({});
+  std::vector<Event> events;
+  for (int i = 0; i < 6000; ++i) events.push_back(charge_on("a", i / 600.0, 20 + i % 7));
+  Engine({}, built_in_rulebook(), store).apply(events);
+  CHECK(events.back().record.answer.score < 10);
+}
+
+TEST_CASE("A new card is not declined for good, unless fraud is confirmed on it") {
+  MemoryRig rig({}, declining_above(-1));
+  const Event first = rig.run(charge_on("new", 0, 40));
+  for (int day = 1; day <= 7; ++day) CHECK(rig.answer(charge_on("new", day, 40)).decision == Decision::kDecline);
+  CHECK(rig.dry_run(charge_on("new", 8, 40)).decision == Decision::kReview);
+  rig.run(follow_up_of(first, Follow::kFraud));
+  CHECK(rig.dry_run(charge_on("new", 8, 40)).decision == Decision::kDecline);
 }
 
 TEST_CASE("Identical charges by the thousand make no score explode") {

@@ -20,7 +20,7 @@ TEST_CASE("A merchant's windows hold the periods that are settled, and the known
     const int64_t settled_ms = time_ms - random.between(0, 7) * kDayMs;
     const int64_t retention_ms = random.between(5, 80) * kDayMs;
     Signals signals;
-    merchant.describe(time_ms, time_ms - settled_ms, retention_ms, signals);
+    merchant.describe(time_ms, time_ms - settled_ms, time_ms - retention_ms, signals);
 
     float charges = 0;
     float frauds = 0;
@@ -42,7 +42,7 @@ TEST_CASE("A run of frauds reaches back to the last settled period that was most
   };
   const Merchant merchant({on_day(0, 2, 2), on_day(2, 5, 1), on_day(6, 4, 2), on_day(15, 9, 1), on_day(18, 9, 0)});
   Signals signals;
-  merchant.describe(kStartMs + 20 * kDayMs, 7 * kDayMs, 550 * kDayMs, signals);
+  merchant.describe(kStartMs + 20 * kDayMs, 7 * kDayMs, kDistantPastMs, signals);
   CHECK(signals[Signal::kMerchantRun] == 3);
   CHECK(signals[Signal::kMerchantQuietRun] == 1);
   CHECK(signals[Signal::kMerchantFraudAge] == 5);

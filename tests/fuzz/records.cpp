@@ -20,7 +20,7 @@ void run(std::string_view input) {
     }
     case 'm': {
       Signals signals;
-      return codec::decode_merchant(bytes).describe(0, kDayMs, 100 * kDayMs, signals);
+      return codec::decode_merchant(bytes).describe(0, kDayMs, -100 * kDayMs, signals);
     }
     case 'n':
       return require(codec::decode_merchant_note(bytes).size() <= bytes.size());

@@ -1,11 +1,13 @@
 """The OpenAPI document and the example alert rules."""
 
+import json
 import re
 import subprocess
 import sys
 from pathlib import Path
 
-from support import ADMIN, ROOT, habits
+import pytest
+from support import ADMIN, ROOT, habits, write
 
 
 def test_the_document_covers_every_route(serve):
@@ -31,3 +33,22 @@ def test_the_alert_rules_are_valid_and_use_metrics_that_exist(serve):
     server.score(habits()[0])
     exposed = set(re.findall(r"^precedent_\w+", server.ok("/metrics"), re.M))
     assert set(re.findall(r"precedent_\w+", rules.read_text())) <= exposed
+
+
+@pytest.mark.parametrize("bound", ["10", "10.0"], ids=["Prometheus 2", "Prometheus 3"])
+@pytest.mark.parametrize("below, fires", [(80, True), (90, False)])
+def test_the_drift_alert_fires_however_a_histograms_bound_is_written(bound, below, fires):
+    series = {
+        f'precedent_score_bucket{{le="{bound}"}}': f"0+{below}x100",
+        "precedent_score_count": "0+100x100",
+        'precedent_score_calibrated_share{le="10"}': "0.1+0x100",
+        'precedent_score_calibrated_share{le="20"}': "0.01+0x100",
+    }
+    firing = {"expr": 'count(ALERTS{alertname="PrecedentScoresDrifting"})', "eval_time": "90m"}
+    test = {
+        "interval": "1m",
+        "input_series": [{"series": name, "values": values} for name, values in series.items()],
+        "promql_expr_test": [firing | {"exp_samples": [{"labels": "{}", "value": 1}] * fires}],
+    }
+    rules = {"rule_files": [str(ROOT / "config/examples/alerts.yml")], "tests": [test]}
+    subprocess.run(["promtool", "test", "rules", write("test.yml", json.dumps(rules))], check=True)

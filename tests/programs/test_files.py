@@ -1,13 +1,15 @@
 """Files as people save them, bad rows, and init."""
 
+import contextlib
 import gzip
 import json
 import os
+import subprocess
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import pytest
-from support import CARD, ROOT, refused, rows, run, scores, write, write_rows
+from support import CARD, PROGRAM, ROOT, eventually, refused, rows, run, scores, write, write_rows
 
 TIMES = [datetime(2025, 3, 1, 9, 30) + timedelta(hours=31 * i) for i in range(40)]
 AMOUNTS = [1945.0 if i == 30 else -99.0 if i == 20 else 12.5 + i % 5 * 7 for i in range(40)]
@@ -186,3 +188,32 @@ def test_an_export_is_read_as_written_whatever_the_settings_for_other_files():
     expected = run("replay", write("f.csv", cents), *flags)
     run("export", "--store", "store", "--out", "export.csv")
     assert run("replay", "export.csv", *flags[:2]) == run("replay", "export.csv", *flags) == expected
+
+
+def test_an_endless_line_on_standard_input_is_refused_as_in_a_file():
+    with subprocess.Popen(
+        [PROGRAM, "replay", "-"], stdin=subprocess.PIPE, stderr=subprocess.PIPE, bufsize=0
+    ) as process:
+        with pytest.raises(BrokenPipeError):
+            process.stdin.write(b"card,time,amount\n")
+            for _ in range(64):
+                process.stdin.write(b"x" * 2**20)
+        assert b"standard input:2: the row is longer than the limit" in process.stderr.read()
+    assert process.returncode == 2
+
+
+def test_standard_input_waits_on_the_disk_with_no_card_in_the_clear():
+    Path("temporary").mkdir()
+    words, environment = [PROGRAM, "replay", "-", "--out", "o.csv"], os.environ | {"TMPDIR": "temporary"}
+    with subprocess.Popen(words, stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env=environment) as process:
+        process.stdin.write(b"card,time,amount\n")
+        process.stdin.writelines(f"{CARD[:-4]}{n:04},2025-01-01T10:00,5\n".encode() for n in range(10_000))
+        process.stdin.flush()
+
+        def spooled():
+            with contextlib.suppress(FileNotFoundError):
+                files = [path for path in Path(f"/proc/{process.pid}/fd").iterdir() if "temporary" in os.readlink(path)]
+                return files and files[0].read_bytes()
+
+        assert CARD[:-4].encode() not in eventually(spooled)
+    assert len(rows(Path("o.csv").read_text())) == 10_000

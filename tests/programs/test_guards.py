@@ -1,5 +1,7 @@
 """Keys, TLS, limits and bad requests."""
 
+import fcntl
+import http.client
 import json
 import os
 import socket
@@ -10,7 +12,21 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import ADMIN, ANALYST, CARD, SCORING, charge, eventually, files_hold, refused, write
+from support import (
+    ADMIN,
+    ANALYST,
+    CARD,
+    KEYS,
+    PROGRAM,
+    ROOT,
+    SCORING,
+    charge,
+    eventually,
+    files_hold,
+    refused,
+    run,
+    write,
+)
 
 HEAD = f"POST /v1/score HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {ADMIN}\r\n"
 
@@ -111,7 +127,9 @@ def test_idle_slow_and_surplus_clients_are_let_go(serve):
     with raw(server, "") as idle, raw(server, HEAD) as slow:
         assert idle.recv(1) == slow.recv(1) == b""
     server = serve("--config", write("c.toml", "[server]\nmax_connections = 2"), store="other")
-    with raw(server, ""), raw(server, ""):
+    known = f"GET /v1/status HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer {ADMIN}\r\n\r\n"
+    with raw(server, known) as one, raw(server, known) as other:
+        assert b" 200 " in one.recv(4096) and b" 200 " in other.recv(4096)
         reply = server.call("/v1/score", charge("a"))
         assert (reply.status, reply.headers["Retry-After"]) == (503, "1")
     eventually(lambda: server.call("/v1/score", charge("a")).status == 200)
@@ -140,3 +158,44 @@ def test_sigterm_answers_the_request_under_way_and_exits_0(serve):
         connection.sendall(body.encode())
         assert b" 200 " in connection.recv(100)
     assert server.process.wait(60) == 0
+
+
+def test_connections_without_a_key_keep_nobody_out(serve):
+    server = serve("--config", write("c.toml", "[server]\nmax_connections = 4"))
+    known = server.connect()
+
+    def status():
+        known.request("GET", "/v1/status", headers={"Authorization": f"Bearer {ADMIN}"})
+        return json.load(known.getresponse())
+
+    status()
+    starts = ["", "POST /v1/sc", "GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n"]
+    idle = [raw(server, starts[number % 3]) for number in range(600)]
+    server.score(charge("a"))
+    assert status()["charges"] == 1
+    for connection in [known, *idle]:
+        connection.close()
+
+
+@pytest.mark.concurrent
+def test_a_log_that_nobody_reads_holds_up_neither_requests_nor_stopping():
+    words = [PROGRAM, "serve", "--store", "store", "--listen", "127.0.0.1:0"]
+    with subprocess.Popen(words, stderr=subprocess.PIPE, env=os.environ | KEYS) as process:
+        try:
+            fcntl.fcntl(process.stderr, fcntl.F_SETPIPE_SZ, 4096)
+            port = int(json.loads(process.stderr.readline())["url"].rpartition(":")[2])
+            client = http.client.HTTPConnection("127.0.0.1", port, timeout=30)
+            for _ in range(200):
+                client.request("POST", "/v1/reload", b"", {"Authorization": f"Bearer {ADMIN}"})
+                assert json.load(client.getresponse())["model"] == "built-in"
+            client.close()
+            process.terminate()
+            assert process.wait(30) == 0
+        finally:
+            process.kill()
+
+
+def test_a_port_that_is_taken_is_a_failure_that_systemd_retries(serve):
+    taken = f"127.0.0.1:{serve().port}"
+    assert "cannot listen" in run("serve", "--store", "other", "--listen", taken, status=1)
+    assert "RestartPreventExitStatus=2\n" in (ROOT / "packaging/precedent.service").read_text()

@@ -3,6 +3,8 @@
 import http.client
 import json
 import socket
+import time
+from email.utils import parsedate_to_datetime
 
 from support import ADMIN, charge, habits
 
@@ -45,3 +47,13 @@ def test_an_answer_gives_back_any_id_and_amount_exactly(serve):
     cited = answer["precedents"][0]
     assert (cited["id"], cited["amount"], cited["similarity"]) == (f"{awkward}39", 1234.5678, 1.0)
     assert cited["time"] == "2025-02-09T16:48:00Z"
+
+
+def test_a_response_is_dated_a_target_may_be_absolute_and_a_trailer_holds_no_key(serve):
+    server = serve()
+    assert abs(parsedate_to_datetime(server.call("/healthz").headers["Date"]).timestamp() - time.time()) < 600
+    assert " 200 " in exchange(server, "GET http://x:80/healthz?a=/ HTTP/1.1\r\nHost: x\r\nConnection: close\r\n\r\n")
+    head = "POST /v1/reload HTTP/1.1\r\nHost: x\r\nConnection: close\r\nTransfer-Encoding: chunked\r\n"
+    key = f"Authorization: Bearer {ADMIN}\r\n"
+    assert " 200 " in exchange(server, f"{head}{key}\r\n0\r\n\r\n")
+    assert " 401 " in exchange(server, f"{head}\r\n0\r\n{key}\r\n")

@@ -98,7 +98,7 @@ def test_a_bad_setting_is_named_with_its_file_and_line(text, complaint):
 
 def test_a_model_of_another_encoder_or_version_is_refused(model):
     assert "was calibrated with encoder" in refused("replay", EXAMPLE, "--model", model, "--config", TEXTBOOK)
-    newer = write("newer.json", model.read_text().replace('"precedent_model": 1', '"precedent_model": 99'))
+    newer = write("newer.json", json.dumps(json.loads(model.read_text()) | {"precedent_model": 99}))
     assert "format version 99" in refused("replay", EXAMPLE, "--model", newer)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -156,3 +157,39 @@ def test_alerts_are_filtered_and_paged_and_a_ring_is_found_from_one_case(serve):
     assert (sum(counts["charges"]), sum(counts["frauds"][20:])) == (123, 1)
     page = server.ok("/v1/cards/charges?limit=40", {"card": "a"})
     assert server.ok(f"/v1/cards/charges?cursor={page['cursor']}", {"card": "a"})["charges"][0]["charge"]["id"] == "a0"
+
+
+def test_a_reload_says_what_it_could_not_apply_and_which_attributes_it_has_not_seen(serve):
+    server = serve("--config", write("c.toml", ""))
+    server.score(charge("a", attributes={"plan": "basic"}))
+    rule = '[[rule]]\nname = "r"\ndecision = "decline"\nwhen = { attributes = { plan = "basic", tier = 1 } }\n'
+    write("c.toml", rule + '[store]\nretention = "900d"\n[currency]\nbase = "USD"\n')
+    loaded = server.ok("/v1/reload", b"")
+    assert loaded["not_applied_until_restart"] == ["currency.base", "store.retention"]
+    assert loaded["attributes_not_seen_since_start"] == ["tier"]
+    assert "\nprecedent_settings_awaiting_restart 2\n" in server.ok("/metrics")
+    write("c.toml", rule.replace("tier", "label_note"))
+    assert "is not an attribute" in server.call("/v1/reload", b"").body["detail"]
+
+
+@pytest.mark.parametrize("again", [[], ["--label-delay", "7.5d"]])
+def test_importing_a_file_again_leaves_a_verdict_standing(serve, again):
+    started = int(time.time()) - 7 * 86400 + 3600
+    write_rows("f.csv", [charge("a", time=started, label=0), charge("b", time=started, label=1)])
+    run("replay", "f.csv", "--store", "store")
+    server = serve()
+    verdicts = {"a": "fraud", "b": "genuine"}
+    for id, label in verdicts.items():
+        server.ok("/v1/labels", {"id": id, "label": label})
+    server.stop()
+    run("replay", "f.csv", "--store", "store", *again)
+    server = serve()
+    server.score(charge("later", time=int(time.time()) + 80_000))
+    assert {id: server.ok(f"/v1/charges/{id}")["label"] for id in verdicts} == verdicts
+
+
+def test_an_export_says_which_charges_were_declined_and_calibrate_fits_them_as_neither():
+    rule = write("c.toml", '[[rule]]\nname = "r"\ndecision = "decline"\nwhen = { amount = { at_least = 50 } }')
+    run("replay", write_rows("f.csv", habits()), "--store", "store", "--config", rule)
+    run("export", "--store", "store", "--out", "export.csv")
+    assert "10 were declined and have no label" in run("calibrate", "export.csv", "--from", "2025-01-01", "--out", "m")

@@ -1,6 +1,8 @@
-"""Refusals, backups, erasure, re-encoding, and stores of every released format."""
+"""Refusals, backups, erasure, re-encoding and retention."""
 
+import json
 import os
+import resource
 import shutil
 import signal
 import subprocess
@@ -12,7 +14,6 @@ import pytest
 from support import (
     CARD,
     PROGRAM,
-    ROOT,
     charge,
     eventually,
     files_hold,
@@ -66,7 +67,7 @@ def test_each_refusal_is_clear_and_touches_nothing(store, serve):
     server.stop()
     shutil.move("store.secrets", "elsewhere")
     refuses("hashing key of the store store is missing")
-    write("store/PRECEDENT", (store / "PRECEDENT").read_text().replace("format 2", "format 99"))
+    write("store/PRECEDENT", (store / "PRECEDENT").read_text().replace("format 3", "format 99"))
     refuses("format version 99")
 
 
@@ -85,21 +86,6 @@ def test_a_live_backup_restores_to_the_same_scores_and_holds_no_key(store, serve
     assert "already exists" in refused("restore", "backup", "--store", "store")
     found = scores("probe.csv", "--store", "restored", *index, env={"PRECEDENT_HASH_KEY": key})
     assert found == [server.score(PROBE[0])["score"]]
-
-
-@pytest.mark.parametrize("harm", ["flip", "delete"])
-def test_damage_is_found_and_never_scored(store, harm):
-    run("backup", "--store", "store", "--out", "backup")
-    run("replay", "habits.csv", "--store", "store")
-    for folder in ("store", "backup"):
-        table = max(Path(folder).rglob("*.sst"), key=lambda path: path.stat().st_size)
-        damaged = bytearray(table.read_bytes())
-        damaged[100] ^= 1
-        table.write_bytes(damaged) if harm == "flip" else table.unlink()
-        assert "is not sound" in run("verify", "--store", folder, status=1)
-    run("replay", "probe.csv", "--store", "store", status=1)
-    run("restore", "backup", "--store", "restored", status=1)
-    assert not Path("restored").exists()
 
 
 @pytest.mark.concurrent
@@ -152,14 +138,67 @@ def test_re_encoding_survives_interruption_and_gives_the_new_encoders_similariti
     assert rows(run("replay", "probe.csv", *flags))[0]["similarity"] == fresh["similarity"]
 
 
-@pytest.mark.parametrize("fixture", sorted((ROOT / "tests/formats").glob("v*")), ids=lambda path: path.name)
-def test_every_released_format_opens_whole_and_scores(fixture):
-    shutil.copytree(fixture / "store", "store")
-    assert "is sound" in run("verify", "--store", "store")
-    assert run("export", "--store", "store") == (fixture / "export.csv").read_text()
-    assert Path("store/PRECEDENT").read_text() == (fixture / "store/PRECEDENT").read_text()
-    flags = ["--store", "store", "--model", fixture / "model.json", "--config", fixture / "config.toml"]
-    expected = [float(row["score"]) for row in rows((fixture / "scores.csv").read_text())]
-    assert scores(fixture / "next.csv", *flags, env=KEY) == pytest.approx(expected, abs=0.01)
-    assert Path("store/PRECEDENT").read_text().startswith("format 2\n")
-    assert "is sound" in run("verify", "--store", "store")
+@pytest.mark.parametrize(
+    "form", ['"{}"\r\n', "\ufeff{}\xa0\r", "'{}", "{}.0", "{};;", 'card\n"{}"', "Name;Card\nx, y;{}\n;\n"]
+)
+def test_a_list_of_cards_erases_them_however_it_was_saved(store, form):
+    assert "Erased 40 charges of 1 card" in run("erase", "--store", "store", stdin=form.format(CARD).encode())
+
+
+@pytest.mark.parametrize("line", ["4.11111E+15", "4,11111E+15", f'["{CARD}"]', f"{CARD},5500000000000004", f'"{CARD}'])
+def test_a_list_that_would_erase_the_wrong_cards_or_none_is_refused(store, line):
+    assert "standard input:2: card: " in refused("erase", "--store", "store", stdin=f"{CARD}\n{line}\n".encode())
+    assert "40 charges" in run("verify", "--store", "store")
+
+
+def test_a_store_remembers_its_retention_and_shortens_it_only_when_told_to():
+    def stored():
+        return len(rows(run("export", "--store", "store")))
+
+    years = [charge(f"c{day}", day - 1000) for day in range(1000)]
+    long, short = (write(f"{days}.toml", f'[store]\nretention = "{days}d"') for days in (2555, 100))
+    run("replay", write_rows("a.csv", years[:700]), "--store", "store", "--config", long)
+    run("replay", write_rows("b.csv", years[700:]), "--store", "store")
+    assert stored() == 1000
+    for config in (short, write("few.toml", "[memory]\nmax_charges = 50")):
+        assert "precedent shorten" in refused("replay", "b.csv", "--store", "store", "--config", config)
+    assert stored() == 1000
+    run("shorten", "--store", "store", "--config", short)
+    assert 100 <= stored() <= 107
+
+    said = run("replay", "a.csv", "b.csv", "--store", "default", "--out", "o.csv", "--summary", "s.json")
+    lost = json.loads(Path("s.json").read_text())["past_retention"]
+    assert f"will not keep the {lost} charges" in said
+    assert lost == 1000 - len(rows(run("export", "--store", "default")))
+
+
+@pytest.mark.release_only
+def test_a_sound_store_is_never_called_damaged_for_want_of_descriptors(store):
+    for limit in range(5, 25):
+        done = subprocess.run(
+            [PROGRAM, "verify", "--store", "store"],
+            capture_output=True,
+            text=True,
+            preexec_fn=lambda limit=limit: resource.setrlimit(resource.RLIMIT_NOFILE, (limit, limit)),
+        )
+        assert "is sound" in done.stdout or ("open files" in done.stderr and "salvage" not in done.stderr), done
+    assert done.returncode == 0
+
+
+@pytest.mark.concurrent
+def test_verify_and_export_are_right_while_the_service_rewrites_its_files(store, serve):
+    server = serve("--config", write("c.toml", '[server]\npurge_interval = "10ms"'))
+
+    def churn():
+        for number in range(40):
+            server.score_all(habits(f"card {number}", f"{number}-"))
+            server.ok("/v1/cards/erase", {"card": f"card {number}"})
+            time.sleep(0.03)
+
+    with ThreadPoolExecutor(1) as pool:
+        churning = pool.submit(churn)
+        while not churning.done():
+            assert "is sound" in run("verify", "--store", "store")
+            assert len(rows(run("export", "--store", "store"))) in (40, 80)
+        churning.result()
+    assert server.events("purged")

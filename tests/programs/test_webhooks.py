@@ -6,7 +6,7 @@ import json
 import time
 
 import pytest
-from support import KEYS, eventually, habits, refused, write
+from support import KEYS, charge, eventually, habits, refused, run, write, write_rows
 
 STRIPE_SECRET = "whsec_stripe"
 LITHIC_KEY = b"a key for lithic, 32 bytes long."
@@ -117,6 +117,7 @@ def test_review_approves_by_default_and_the_memory_knows_what_was_said(serve, se
         assert eventually(lambda: server.ok("/v1/charges/iauth_1")["outcomes"])[0]["outcome"] == "declined"
 
 
+@pytest.mark.concurrent
 def test_what_cannot_be_scored_in_time_gets_the_configured_decision(serve):
     config = f'[stripe]\n{ON.replace("approve", "decline")}deadline = "10ms"\n[server]\nmax_batch = 100000\n'
     server = serve("--config", write("c.toml", config + "max_body_bytes = 9000000\nmax_queue = 99999"), env=ENV)
@@ -126,8 +127,31 @@ def test_what_cannot_be_scored_in_time_gets_the_configured_decision(serve):
     busy = server.connect()
     batch = {"charges": [c for i in range(200) for c in habits("one card", f"{i}-")]}
     busy.request("POST", "/v1/score/batch", json.dumps(batch), {"Authorization": "Bearer admin-key"})
-    events = (stripe_event(f"evt_{number}") for number in range(10_000))
-    eventually(lambda: to_stripe(server, next(events)).body == {"approved": False})
-    assert server.events("webhook_fallback")[-1]["cause"] == "the deadline passed"
+    sent = []
+
+    def falls_back():
+        sent.append(stripe_event(f"evt_{len(sent)}"))
+        return to_stripe(server, sent[-1]).body == {"approved": False}
+
+    eventually(falls_back)
+    eventually(lambda: "the deadline passed" in [event["cause"] for event in server.events("webhook_fallback")])
     assert busy.getresponse().status == 200
     busy.close()
+
+    # Its retry gets the same reply, also after a restart.
+    late = sent[-1]
+    assert to_stripe(server, late).body == {"approved": False}
+    server.stop()
+    server = serve("--config", write("c.toml", f"[stripe]\n{ON}"), env=ENV)
+    assert to_stripe(server, late).body == {"approved": False}
+    assert to_stripe(server, stripe_event("evt_new")).body == {"approved": True}
+
+
+def test_a_file_and_a_webhook_give_the_same_hour(serve):
+    config = write("c.toml", f'[input]\ntimezone = "Asia/Tokyo"\n[lithic]\n{ON}')
+    table = write_rows("f.csv", [charge("file", time="2025-02-10T01:00:00Z")])
+    run("replay", table, "--store", "store", "--config", config)
+    server = serve("--config", config, env=ENV)
+    to_lithic(server, lithic_request())
+    server.score(charge("request", time="2025-02-10T01:00:00Z"))
+    assert [server.ok(f"/v1/charges/{id}")["signals"]["hour"] for id in ("file", "t-1", "request")] == [10] * 3

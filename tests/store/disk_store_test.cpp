@@ -33,47 +33,55 @@ std::string first_key_of(const Database& database, std::string_view card, keys::
 
 }  // namespace
 
-TEST_CASE("Reopening changes no later score") {
+TEST_CASE("Reopening changes no later answer, at any retention") {
   const StoreOptions options{.graph_from = GENERATE(size_t{0}, size_t{60}, size_t{20'000}), .cache_bytes = 200'000};
+  // The shortest is less than the labels take to arrive.
+  Settings settings;
+  if (const int64_t days = GENERATE(0, 30, 3); days > 0) settings.limits = {days * kDayMs, 40};
   const std::vector<Event> events = population(1, 25, 5000, true);
   const Scratch scratch;
-  std::vector<double> scores;
+  std::vector<std::string> answers;
   for (size_t start = 0; start < events.size(); start += 500) {
-    const std::vector<double> part =
-        scores_of(DiskRig(scratch / "store", options).run(std::span(events).subspan(start, 500)));
-    scores.insert(scores.end(), part.begin(), part.end());
+    // Only the first run is given the limits.
+    DiskRig rig(scratch / "store", options, start == 0 ? settings : Settings());
+    std::ranges::move(answers_of(rig.run(std::span(events).subspan(start, 500))), std::back_inserter(answers));
   }
-  CHECK((scores == uninterrupted_scores(events, options)));
+  CHECK_THAT(first_difference(answers, answers_of(uninterrupted(events, options, 1, trained_rulebook(), settings))),
+             Catch::Equals(""));
   CHECK(verify(scratch / "store").faults.empty());
 }
 
-TEST_CASE("Cards that several threads load give the same scores", "[concurrent]") {
+TEST_CASE("Cards that several threads load give the same answers", "[concurrent]") {
   const std::vector<Event> events = population(9, 200, 3000, true);
   const Scratch scratch;
   DiskRig rig(scratch / "store", {.cache_bytes = 0});
-  Engine engine({}, built_in_rulebook(), rig.store, 3);
+  Engine engine({}, trained_rulebook(), rig.store, 3);
   std::vector<Event> done = events;
   for (size_t start = 0; start < done.size(); start += 100) {
     engine.apply(std::span(done).subspan(start, 100));
     rig.store.commit();
   }
   CHECK(rig.store.cache_figures().misses > 2000);
-  CHECK((scores_of(done) == uninterrupted_scores(events)));
+  CHECK_THAT(first_difference(answers_of(done), answers_of(uninterrupted(events))), Catch::Equals(""));
 }
 
-TEST_CASE("Labels that come due all at once are committed in parts, and change no score by that") {
-  constexpr int64_t kDueMs = kStartMs + 121 * kDayMs;
-  std::vector<Event> events = population(10, 300, 2 * Engine::kStepCharges + 500, true);
-  for (Event& event : events) event.record.awaited.front().arrived_ms = kDueMs;
-  Event next = charge_on("card 0", 122, 400, "shop 41");
+TEST_CASE("A backlog of labels is taken a few with each charge, and fetches no card for a genuine one") {
+  constexpr size_t kWaiting = 2 * Engine::kStepCharges + 1000;
+  std::vector<Event> events = population(10, 300, kWaiting, true);
+  for (Event& event : events) event.record.awaited.front().arrived_ms = kStartMs + 121 * kDayMs;
   const Scratch scratch;
-  DiskRig rig(scratch / "store");
-  rig.run(events);
-  events.push_back(next);
-  rig.engine.apply(next);
-  CHECK(count_keys(*rig.store.database().view(), keys::kDue) == 500);
-  CHECK(next.record.answer.signals[Signal::kMerchantRun] > 10);
-  CHECK(next.record.answer.score == uninterrupted_scores(events).back());
+  DiskRig rig(scratch / "store", {.cache_bytes = 0});
+  std::vector<Event> done = rig.run(events);
+  const uint64_t fetched = rig.store.cache_figures().misses;
+  for (size_t later = 0; later < 10; ++later) {
+    done.push_back(rig.run(events.emplace_back(charge_on("card 0", 122, 400, "shop 41"))));
+    CHECK(count_keys(rig.store.database(), keys::kDue) ==
+          kWaiting - Progress::kMostArrivalsAtOnce - later * Progress::kArrivalsPerCharge);
+  }
+  CHECK(rig.store.cache_figures().misses - fetched < 40);
+  CHECK_THAT(first_difference(answers_of(done), answers_of(uninterrupted(events))), Catch::Equals(""));
+  rig.engine.catch_up();
+  CHECK(count_keys(rig.store.database(), keys::kDue) == 0);
 }
 
 TEST_CASE("Damage to a snapshot is mended, and any other is reported and never scored") {
@@ -94,17 +102,19 @@ TEST_CASE("Damage to a snapshot is mended, and any other is reported and never s
   CHECK(verdict.faults.empty() == (part == keys::Part::kGraph));
   if (part == keys::Part::kGraph) {
     CHECK(verdict.damaged_graphs == 1);
-    CHECK(rig.run(events.back()).record.answer.score == uninterrupted_scores(events, graphs).back());
+    CHECK(whole_answer(rig.run(events.back()).record.answer) == answers_of(uninterrupted(events, graphs)).back());
     CHECK(rig.store.cache_figures().rebuilt_graphs == 1);
   } else {
-    CHECK_THROWS_AS(rig.run(part == keys::Part::kEntry ? events.back() : events.front()), StoreError);
+    CHECK(rig.run(part == keys::Part::kEntry ? events.back() : events.front()).status == Event::Status::kDamaged);
+    CHECK(rig.store.database().health().damaged_places == 1);
+    CHECK(rig.run(charge_on("another", 121, 5)).status == Event::Status::kDone);
   }
 }
 
 TEST_CASE("Under steady traffic the store levels off, and ids last as long as the retention") {
   const Scratch scratch;
   Settings settings;
-  settings.retention_ms = 14 * kDayMs;
+  settings.limits.retention_ms = 14 * kDayMs;
   DiskRig rig(scratch / "store", {}, settings);
   const std::vector<Event> events = population(3, 40, 12'000);
   rig.run(std::span(events).first(4200));
@@ -119,7 +129,7 @@ TEST_CASE("Under steady traffic the store levels off, and ids last as long as th
 TEST_CASE("A card's memory is capped, and its ids outlast the cap") {
   const Scratch scratch;
   Settings settings;
-  settings.max_charges = 40;
+  settings.limits.max_charges = 40;
   DiskRig rig(scratch / "store", {}, settings);
   const std::vector<Event> events = population(4, 1, 400);
   rig.run(events);
@@ -174,8 +184,9 @@ TEST_CASE("Pages of alerts hold each open alert once, in order, and a page reads
   std::vector<Event> events = population(8, 30, 4000, true);
   for (size_t i = 1000; i < events.size(); i += 40) events[i].record.charge.amount.ticks *= 500;
   for (Event& event : events) event.record.awaited.clear();
-  std::vector<double> expected = scores_of(rig.run(events));
-  std::erase_if(expected, [](double score) { return score <= 20; });
+  events = rig.run(events);
+  std::erase_if(events, [](const Event& event) { return event.record.answer.decision == Decision::kApprove; });
+  std::vector<double> expected = scores_of(events);
   std::ranges::sort(expected, std::greater<>());
   REQUIRE(expected.size() > 30);
   std::vector<double> listed;

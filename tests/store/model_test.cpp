@@ -4,6 +4,7 @@
 
 #include "store/care/erasure.hpp"
 #include "store/care/verify.hpp"
+#include "store/format/record_codec.hpp"
 #include "tests/support/rig.hpp"
 
 namespace precedent::test {
@@ -28,7 +29,7 @@ TEST_CASE("The store agrees with a plain reference through retries, labels, eras
     const StoreOptions options{.graph_from = graphs ? 0U : 20'000U, .cache_bytes = 40'000};
     const Scratch scratch;
     Random random(seed);
-    MemoryRig reference;
+    MemoryRig reference({}, trained_rulebook());
     auto real = std::make_unique<DiskRig>(scratch / "store", options);
     const std::vector<Event> charges = population(seed, 12, 1500, true);
     size_t differing = 0;
@@ -47,8 +48,14 @@ TEST_CASE("The store agrees with a plain reference through retries, labels, eras
       const Event found = real->run(event);
       REQUIRE(found.status == expected.status);
       REQUIRE((found.record.follow_ups == expected.record.follow_ups));
-      differing += static_cast<size_t>(found.record.answer.score != expected.record.answer.score ||
-                                       found.record.answer.precedents != expected.record.answer.precedents);
+      // A stored answer has its signals rounded.
+      const auto as_given = [&](const Record& record) {
+        const bool is_new = event.is_scored() && found.status != Event::Status::kRepeated;
+        return whole_answer(is_new ? record.answer
+                                   : codec::decode_record(codec::encode_record(record), {}, record.sequence).answer);
+      };
+      if (!graphs) REQUIRE(as_given(found.record) == as_given(expected.record));
+      differing += static_cast<size_t>(as_given(found.record) != as_given(expected.record));
     }
     // A graph owes only its recall.
     CHECK(differing <= (graphs ? charges.size() / 100 : 0));

@@ -1,5 +1,7 @@
 #include "tests/support/charges.hpp"
 
+#include <fmt/format.h>
+#include <algorithm>
 #include <atomic>
 #include <cmath>
 
@@ -36,16 +38,45 @@ std::vector<Event> population(uint64_t seed, size_t cards, size_t count, bool la
   for (size_t i = 0; i < count; ++i) {
     const size_t card = random.below(cards);
     const size_t shop = (card * 3 + random.below(5)) % 40;
-    const bool fraud = labelled && random.chance(0.025);
-    const double amount = (5 + 2 * static_cast<double>(shop)) * std::exp(0.3 * random.normal()) * (fraud ? 15 : 1);
+    const bool large = labelled && random.chance(0.025);
+    const size_t tenth_day = 12 * i / count;
+    const bool fraud = large || (labelled && shop == tenth_day / 4 + 3 && tenth_day % 4 >= 2);
+    const double amount = (5 + 2 * static_cast<double>(shop)) * std::exp(0.3 * random.normal()) * (large ? 15 : 1);
     Event& event = events.emplace_back(
         charge_on("card " + std::to_string(card), 120 * static_cast<double>(i) / static_cast<double>(count), amount,
-                  "shop " + std::to_string(fraud ? 40 + random.below(3) : shop), "trade " + std::to_string(shop % 7)));
+                  "shop " + std::to_string(large ? 40 + random.below(3) : shop), "trade " + std::to_string(shop % 7)));
     if (labelled)
       event.record.awaited.push_back(
           {fraud ? FollowUp::Kind::kFraud : FollowUp::Kind::kGenuine, event.record.arrived_ms + 7 * kDayMs});
   }
   return events;
+}
+
+std::string whole_answer(const Answer& answer) {
+  std::string text = fmt::format("{} {} {} {} {} {} {}", answer.score, name_of(answer.decision), answer.similarity,
+                                 name_of(answer.baseline), answer.model, answer.rule, fmt::join(answer.reasons, "; "));
+  for (const std::vector<Citation>* citations : {&answer.precedents, &answer.similar_frauds}) {
+    text += " |";
+    for (const Citation& cited : *citations)
+      text += fmt::format(" {}@{}:{}", cited.sequence, cited.time_ms, cited.similarity);
+  }
+  for (size_t i = 0; i < kSignalCount; ++i) {
+    const auto signal = static_cast<Signal>(i);
+    if (answer.signals.has(signal)) text += fmt::format(" {}={}", info(signal).name, answer.signals[signal]);
+  }
+  return text;
+}
+
+std::vector<std::string> answers_of(std::span<const Event> events) {
+  std::vector<std::string> answers;
+  for (const Event& event : events) answers.push_back(whole_answer(event.record.answer));
+  return answers;
+}
+
+std::string first_difference(const std::vector<std::string>& found, const std::vector<std::string>& expected) {
+  if (found.size() != expected.size()) return fmt::format("{} answers, not {}", found.size(), expected.size());
+  const auto [one, other] = std::ranges::mismatch(found, expected);
+  return one == found.end() ? "" : fmt::format("at {}:\n{}\n{}", one - found.begin(), *one, *other);
 }
 
 std::vector<double> scores_of(std::span<const Event> events) {

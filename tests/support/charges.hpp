@@ -21,11 +21,17 @@ Event charge_on(std::string_view card, double day, double amount, std::string me
                 std::string category = "5411");
 Event follow_up_of(const Event& charge, FollowUp::Kind kind);
 
-// Charges in time order over 120 days, from cards with habits. With `labelled`, one in 40 is a large fraud, and each
-// charge awaits its label for a week.
+// Charges in time order over 120 days, from cards with habits. With `labelled`, one in 40 is a large fraud, and so is
+// all at one merchant for twenty days in every forty; and each charge awaits its label for a week.
 std::vector<Event> population(uint64_t seed, size_t cards, size_t count, bool labelled = false);
 
+// All of an answer, with each signal's every bit, as text that shows where two differ.
+std::string whole_answer(const Answer& answer);
+std::vector<std::string> answers_of(std::span<const Event> events);
 std::vector<double> scores_of(std::span<const Event> events);
+
+// Empty if the two lists are the same.
+std::string first_difference(const std::vector<std::string>& found, const std::vector<std::string>& expected);
 
 // How many seeds a randomised test runs. `./x soak` multiplies it, through PRECEDENT_SOAK.
 uint64_t rounds(uint64_t in_ci);

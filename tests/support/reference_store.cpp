@@ -14,8 +14,14 @@ int64_t plain_dot(Vector a, Vector b) {
 }  // namespace
 
 void PlainIndex::add(Vector vector) {
+  vectors_.emplace_back();
+  replace(static_cast<uint32_t>(size() - 1), vector);
+}
+
+void PlainIndex::replace(uint32_t slot, Vector vector) {
   constexpr size_t kPadded = 128;
-  vectors_.emplace_back(vector.begin(), vector.end()).resize(std::max(vector.size(), kPadded));
+  vectors_[slot].assign(vector.begin(), vector.end());
+  vectors_[slot].resize(std::max(vector.size(), kPadded));
 }
 
 void PlainIndex::keep(std::span<const uint32_t> slots) {

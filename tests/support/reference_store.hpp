@@ -21,6 +21,7 @@ class PlainIndex final : public VectorIndex {
   size_t size() const override { return vectors_.size(); }
   Vector at(uint32_t slot) const override { return vectors_[slot]; }
   void add(Vector vector) override;
+  void replace(uint32_t slot, Vector vector) override;
   void keep(std::span<const uint32_t> slots) override;
   void tend(size_t /*inserts*/) override {}
   void search(Vector query, size_t count, SlotFilter wanted, std::vector<Neighbour>& out) const override;

@@ -4,10 +4,25 @@
 #include <string>
 
 #include "store/volatile_store.hpp"
+#include "tests/support/charges.hpp"
 
 namespace precedent::test {
 
 Rulebook built_in_rulebook() { return {std::make_shared<Model>(Model::built_in(false))}; }
+
+Calibration calibrated(const std::vector<Event>& events, const CalibrationPlan& plan) {
+  const ListedHistory history(events);
+  return calibrate({history, [](size_t /*charges*/) { return std::make_shared<VolatileStore>(StoreOptions()); }}, {},
+                   plan);
+}
+
+Rulebook trained_rulebook() {
+  static const auto kModel = [] {
+    const Budgets few_charges{.review = 0.03, .decline = 0.01};
+    return std::make_shared<const Model>(calibrated(population(100, 40, 7000, true), {{}, {}, few_charges}).model);
+  }();
+  return {kModel};
+}
 
 Scratch::Scratch()
     : path_(std::filesystem::temp_directory_path() / ("precedent-test-" + random_secret().substr(0, 12))) {
@@ -47,11 +62,11 @@ std::vector<Event> DiskRig::run(std::span<const Event> events) {
   return done;
 }
 
-std::vector<double> uninterrupted_scores(std::vector<Event> events, const StoreOptions& options, size_t threads,
-                                         const Rulebook& rulebook) {
+std::vector<Event> uninterrupted(std::vector<Event> events, const StoreOptions& options, size_t threads,
+                                 const Rulebook& rulebook, const Settings& settings) {
   VolatileStore store(options);
-  Engine({}, rulebook, store, threads).apply(events);
-  return scores_of(events);
+  Engine(settings, rulebook, store, threads).apply(events);
+  return events;
 }
 
 }  // namespace precedent::test

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/calibrate/calibrate.hpp"
 #include "engine/engine.hpp"
 #include "store/disk_store.hpp"
 #include "tests/support/charges.hpp"
@@ -13,6 +14,11 @@
 namespace precedent::test {
 
 Rulebook built_in_rulebook();
+
+Calibration calibrated(const std::vector<Event>& events, const CalibrationPlan& plan = {});
+
+// Trees that decline, and that read merchants and known frauds as well as the card.
+Rulebook trained_rulebook();
 
 // A folder that is deleted with this object.
 class Scratch {
@@ -46,13 +52,13 @@ struct MemoryRig {
   Engine engine;
 };
 
-// An engine on a real store.
+// An engine on a real store, with the trained model.
 struct DiskRig {
   explicit DiskRig(const std::filesystem::path& path, const StoreOptions& options = {}, const Settings& settings = {},
                    const DatabaseOptions& database = {.sync = false})
       : folder(take_folder(path, settings)),
         store(folder, options, database),
-        engine(settings, built_in_rulebook(), store) {}
+        engine(settings, trained_rulebook(), store) {}
 
   // Applies and commits.
   std::vector<Event> run(std::span<const Event> events);
@@ -63,8 +69,8 @@ struct DiskRig {
   Engine engine;
 };
 
-// The scores of an engine that keeps nothing and is never interrupted.
-std::vector<double> uninterrupted_scores(std::vector<Event> events, const StoreOptions& options = {},
-                                         size_t threads = 1, const Rulebook& rulebook = built_in_rulebook());
+// The events as they come from an engine that keeps nothing and is never interrupted.
+std::vector<Event> uninterrupted(std::vector<Event> events, const StoreOptions& options = {}, size_t threads = 1,
+                                 const Rulebook& rulebook = trained_rulebook(), const Settings& settings = {});
 
 }  // namespace precedent::test

@@ -1,0 +1,156 @@
+#include "engine/calibrate/labels.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
+#include <vector>
+
+#include "engine/calibrate/daily_counts.hpp"
+
+namespace precedent {
+namespace {
+
+constexpr double kNearlyAll = 0.8;
+
+// Over one day or more. Frauds and declines are counted in cards, because a card's frauds are not independent.
+struct LabelCounts {
+  double days = 0;
+  double charges = 0;
+  double labelled = 0;
+  double defrauded = 0;
+  double declined = 0;
+
+  LabelCounts plus(const LabelCounts& other, double sign = 1) const {
+    return {days + sign * other.days, charges + sign * other.charges, labelled + sign * other.labelled,
+            defrauded + sign * other.defrauded, declined + sign * other.declined};
+  }
+};
+
+// The share of the earlier days' frauds that the later ones should have. A busy season brings more charges and no more
+// fraud, and a quiet one less of both, so it is the lesser by days and by charges.
+double expected_share(const LabelCounts& earlier, const LabelCounts& later) {
+  return std::min(later.days / earlier.days, later.charges / earlier.charges);
+}
+
+// Whether the later days have far less reported fraud than they should, and not because it was declined instead. Fraud
+// also comes and goes, so where the charges are labelled genuine it takes a much steeper fall to doubt them.
+bool fraud_falls(const LabelCounts& earlier, const LabelCounts& later) {
+  const double expected = earlier.defrauded * expected_share(earlier, later);
+  const double more_declined = std::max(0.0, later.declined - earlier.declined * expected_share(earlier, later));
+  const double far_less = later.labelled >= kNearlyAll * later.charges ? expected / 8 : expected / 2;
+  return later.defrauded + (later.defrauded > expected / 10 ? more_declined : 0) < far_less;
+}
+
+// The log-likelihood ratio of two rates against one, given the total.
+double evidence_of_fall(const LabelCounts& earlier, const LabelCounts& later) {
+  const double share = expected_share(earlier, later) / (1 + expected_share(earlier, later));
+  const double total = earlier.defrauded + later.defrauded;
+  const auto term = [](double seen, double expected) { return seen > 0 ? seen * std::log(seen / expected) : 0; };
+  return term(later.defrauded, total * share) + term(earlier.defrauded, total * (1 - share));
+}
+
+class LabelSurvey {
+ public:
+  void add(const Record& record) {
+    const int64_t time_ms = record.charge.time.unix_ms;
+    const auto [at, is_new] = days_.try_emplace(floor_div(time_ms, kDayMs), LabelCounts{.days = 1});
+    if (is_new) seen_today_.clear();
+    LabelCounts& day = at->second;
+    const Truth truth = truth_of(record);
+    ++day.charges;
+    if (record.final_label() != Label::kUnknown || truth == Truth::kUnknown) ++day.labelled;
+    if (truth != Truth::kGenuine && seen_today_.emplace(record.charge.card, truth).second)
+      ++(truth == Truth::kFraud ? day.defrauded : day.declined);
+    const auto report = std::ranges::find(record.awaited, FollowUp::Kind::kFraud, &FollowUp::kind);
+    if (truth != Truth::kFraud || report == record.awaited.end()) return;
+    delays_ms_.push_back(report->arrived_ms - time_ms);
+    reports_.add(report->arrived_ms);
+    has_timed_reports_ = has_timed_reports_ || !report->untimed;
+  }
+
+  int64_t complete_until(int64_t last_ms) {
+    constexpr double kEnoughCharges = 200;
+    for (const auto& [number, day] : days_) all_ = all_.plus(day);
+    if (delays_ms_.empty() || all_.charges < kEnoughCharges) return kDistantFutureMs;
+    const int64_t labelled_ms = labelled_until();
+    const int64_t reported_ms = reported_until(last_ms);
+    return std::min({labelled_ms > last_ms && !has_timed_reports_ ? kDistantFutureMs : reported_ms, fall_of_fraud(),
+                     labels_stop_at(labelled_ms) ? labelled_ms : kDistantFutureMs});
+  }
+
+ private:
+  // The end of the days on which nearly every charge has a label.
+  int64_t labelled_until() const {
+    int64_t until_ms = kDistantPastMs;
+    double surplus = 0;
+    double most = 0;
+    for (const auto& [number, day] : days_) {
+      surplus += day.labelled - kNearlyAll * day.charges;
+      if (surplus < most) continue;
+      most = surplus;
+      until_ms = (number + 1) * kDayMs;
+    }
+    return until_ms;
+  }
+
+  // After a backfill in which all charges are labelled, a live store goes on to label only frauds. That is no stop.
+  bool labels_stop_at(int64_t time_ms) const {
+    LabelCounts earlier;
+    for (const auto& [number, day] : days_) earlier = number * kDayMs < time_ms ? earlier.plus(day) : earlier;
+    return earlier.days > 0 && earlier.days < all_.days && fraud_falls(earlier, all_.plus(earlier, -1));
+  }
+
+  // Nine frauds in ten are reported within a time of their charge. Charges closer than that to the last report are not
+  // complete.
+  int64_t reported_until(int64_t last_ms) {
+    const auto slow = delays_ms_.begin() + static_cast<ptrdiff_t>((delays_ms_.size() - 1) * 9 / 10);
+    std::ranges::nth_element(delays_ms_, slow);
+    return std::max(last_ms, reports_.bulk().second) - *slow + 1;
+  }
+
+  // The likeliest day from which reported fraud falls away, if chance does not explain it.
+  int64_t fall_of_fraud() const {
+    constexpr double kLeastEvidence = 8;
+    int64_t from_ms = kDistantFutureMs;
+    double most = kLeastEvidence;
+    LabelCounts earlier;
+    for (const auto& [number, day] : days_) {
+      const LabelCounts later = all_.plus(earlier, -1);
+      if (3 * earlier.charges >= all_.charges && fraud_falls(earlier, later) &&
+          evidence_of_fall(earlier, later) > most) {
+        most = evidence_of_fall(earlier, later);
+        from_ms = number * kDayMs;
+      }
+      earlier = earlier.plus(day);
+    }
+    return from_ms;
+  }
+
+  std::map<int64_t, LabelCounts> days_;
+  LabelCounts all_;
+  std::set<std::pair<CardKey, Truth>> seen_today_;
+  std::vector<int64_t> delays_ms_;
+  DailyCounts reports_;
+  bool has_timed_reports_ = false;
+};
+
+}  // namespace
+
+Truth truth_of(const Record& record) {
+  const Label label = record.final_label();
+  if (label == Label::kFraud) return Truth::kFraud;
+  return label == Label::kUnknown && record.was_declined_by_issuer() ? Truth::kUnknown : Truth::kGenuine;
+}
+
+int64_t labels_complete_until(const History& history, int64_t until_ms) {
+  LabelSurvey survey;
+  history.each_batch(std::min(until_ms, history.last_ms() + 1), [&](std::span<Event> events) {
+    for (const Event& event : events) {
+      if (event.record.charge.time.unix_ms >= history.first_ms()) survey.add(event.record);
+    }
+  });
+  return std::min(until_ms, survey.complete_until(std::min(until_ms - 1, history.last_ms())));
+}
+
+}  // namespace precedent

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <vector>
+
+#include "engine/calibrate/samples.hpp"
+#include "engine/score/model.hpp"
+
+namespace precedent {
+
+struct Budgets {
+  double review = 0.01;  // Shares of genuine charges.
+  double decline = 0.001;
+  double fraud_share = 0.01;  // The most fraud that unlabelled history is taken to hold.
+
+  // Genuine charges that it takes to measure a budget: enough to expect ten false alarms.
+  static size_t charges_needed(double budget);
+};
+
+// Where one kind of charge fell. Both lists are ascending.
+struct Spread {
+  std::vector<float> scores;
+  std::vector<float> similarities;
+
+  double share_above(double score) const;
+};
+
+// Charges that a model was not trained on, as a backtest scored them.
+struct Holdout {
+  std::span<const Sample> genuine;
+  size_t genuine_stride = 1;          // How many charges each stands for.
+  std::span<const Sample> suspects;   // Frauds or, without labels, impostors.
+  std::span<const Sample> unknown{};  // Declined at the time, and never labelled.
+  size_t unknown_stride = 1;
+  std::span<const Sample> early{};  // Genuine, on new cards and from an empty store.
+  float highest_suspicion = 0;      // Of any genuine charge that any backtest saw.
+  bool scored_by_model = false;     // Else the scores that a charge repeats were on another scale.
+};
+
+struct Measurement {
+  size_t measured_genuine = 0;
+  size_t presumed_genuine = 0;  // Of the unknown ones.
+  Spread genuine;
+  Spread suspects;
+  bool has_gap = false;
+};
+
+// Fits the scale of the model's trees, if it has any, and sets its thresholds.
+Measurement set_thresholds(Model& model, const Holdout& holdout, const Budgets& budgets);
+
+}  // namespace precedent

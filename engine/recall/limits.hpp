@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "engine/base/units.hpp"
+
+namespace precedent {
+
+// The settings that delete data, as a configuration gives them.
+struct WantedLimits {
+  std::optional<int64_t> retention_ms{};
+  std::optional<size_t> max_charges{};
+};
+
+// The same as a store remembers them, so that a run without its configuration deletes no more than one with it.
+struct Limits {
+  static constexpr int64_t kDefaultRetentionMs = 550 * kDayMs;
+  static constexpr size_t kDefaultMaxCharges = 16'000;
+
+  int64_t retention_ms = 0;  // Zero in a store that has never been used.
+  size_t max_charges = 0;
+  // In a store from before format 3, they are only the least that its contents show.
+  bool retention_is_estimate = false;
+  bool max_charges_is_estimate = false;
+
+  // These with what is wanted applied. Throws InputError if that would lower one.
+  Limits raised_to(const WantedLimits& wanted) const;
+
+  // A retention that is only known to be long keeps everything, until a configuration says what it is.
+  int64_t kept_ms() const { return retention_is_estimate ? 400L * 365 * kDayMs : retention_ms; }
+
+  // Charges before this have expired. It moves a week at a time, so that a graph is rebuilt for expiry at most that
+  // often.
+  int64_t horizon_ms(int64_t newest_ms) const {
+    constexpr int64_t kStepMs = 7 * kDayMs;
+    return floor_div(newest_ms - kept_ms(), kStepMs) * kStepMs;
+  }
+
+  bool operator==(const Limits&) const = default;
+};
+
+}  // namespace precedent

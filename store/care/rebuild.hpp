@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <string>
+
+#include "store/disk/database.hpp"
+
+namespace precedent {
+
+struct Rebuilt {
+  size_t charges = 0;
+  size_t lost_charges = 0;  // At least: those that the timeline still names.
+  bool met_damage = false;
+};
+
+// Writes a new database from the records that can be read in an old one. Every index is made afresh, and so is each
+// entry, so that the result is sound whatever was lost. With the hashing key it also brings text up to format 3.
+Rebuilt rebuild(const Database& from, const std::filesystem::path& folder, const std::string& hashing_key = "");
+
+}  // namespace precedent

@@ -1,0 +1,77 @@
+#include "store/care/salvage.hpp"
+
+#include <fmt/format.h>
+
+#include "engine/base/errors.hpp"
+#include "store/care/copy.hpp"
+
+namespace precedent {
+namespace {
+
+// For a database that will not open: its list of files, a log, or a table's own index is damaged.
+Rebuilt rebuild_from_files(const std::filesystem::path& damaged, const std::filesystem::path& fresh) {
+  namespace fs = std::filesystem;
+  const DraftFolder copy(fresh / "repaired");
+  for (const fs::directory_entry& file : fs::directory_iterator(damaged)) {
+    if (!file.is_regular_file()) continue;
+    const fs::path to = copy.path() / file.path().filename();
+    // Tables are never changed in place, so a link will do where one can be made.
+    std::error_code unlinked;
+    if (to.extension() == ".sst") fs::create_hard_link(file, to, unlinked);
+    if (to.extension() != ".sst" || unlinked) fs::copy_file(file, to);
+  }
+  Database::repair(copy.path());
+  const Database repaired(copy.path(), Database::Mode::kRead);
+  repaired.note_damage("it would not open");
+  return rebuild(repaired, fresh);
+}
+
+Rebuilt rebuild_any(FunctionRef<std::unique_ptr<Database>()> open, const std::filesystem::path& damaged,
+                    const std::filesystem::path& fresh) {
+  std::unique_ptr<Database> database;
+  try {
+    database = open();
+  } catch (const DamageError&) {
+    return rebuild_from_files(damaged, fresh);
+  }
+  return rebuild(*database, fresh);
+}
+
+}  // namespace
+
+void upgrade(StoreFolder& folder) {
+  if (!folder.marker().needs_upgrade || folder.hashing_key().empty() || folder.marker().data.empty()) return;
+  folder.remove_other_data();
+  Marker marker = folder.next_marker();
+  marker.needs_upgrade = false;
+  const bool met_damage = rebuild(Database(folder.path() / folder.marker().data, Database::Mode::kRead),
+                                  folder.path() / marker.data, folder.hashing_key())
+                              .met_damage;
+  if (!met_damage) folder.set_marker(marker);
+  folder.remove_other_data();
+  if (met_damage)
+    throw DamageError(fmt::format("the store {} is damaged, and so was not upgraded", folder.path().string()));
+}
+
+Rebuilt salvage(StoreFolder& folder) {
+  if (folder.marker().data.empty()) return {};
+  folder.remove_other_data();
+  const Marker marker = folder.next_marker();
+  const std::filesystem::path old = folder.path() / folder.marker().data;
+  const Rebuilt result = rebuild_any([&] { return std::make_unique<Database>(old, Database::Mode::kRead); }, old,
+                                     folder.path() / marker.data);
+  folder.set_marker(marker);
+  folder.remove_other_data();
+  return result;
+}
+
+Marker salvage_into(const std::filesystem::path& store, const std::filesystem::path& folder, Rebuilt& result) {
+  Marker marker = Marker::read(store);
+  result = rebuild_any([&] { return StoreReading(store).database; }, store / marker.data, folder / marker.data);
+  marker.format = kStoreFormat;
+  marker.content.clear();
+  marker.is_salvaged = false;
+  return marker;
+}
+
+}  // namespace precedent

@@ -1,0 +1,99 @@
+#include "engine/charge/redaction.hpp"
+
+#include <algorithm>
+#include <catch2/catch.hpp>
+
+#include "engine/base/hash.hpp"
+#include "engine/base/random.hpp"
+#include "engine/base/text.hpp"
+#include "engine/charge/spelling.hpp"
+
+namespace precedent::test {
+
+TEST_CASE("Text that looks the same has one spelling") {
+  for (const char* text :
+       {"Caf\u00e9 Blanc", " Cafe\u0301  Blanc\u00a0", "Caf\u00e9\u202fBl\u200banc", "\uff23af\u00e9\tBlanc"})
+    CHECK(normalised(text) == "Caf\u00e9 Blanc");
+  CHECK(standard_attribute("a\tb  c") == "a\tb c");
+  for (const char* code :
+       {"5947", "5,947", "5.947", "5 947", "5947.0", "5,947.00", "05947", "\uff15\uff19\uff14\uff17"})
+    CHECK(standard_text(&Charge::category, code) == "5947");
+  CHECK(standard_text(&Charge::category, "1.000") == "1000");
+  CHECK(standard_text(&Charge::category, "5.94") == "5.94");
+}
+
+TEST_CASE("A card is the same card however it was saved, and no other") {
+  for (const char* card :
+       {"4111 1111 1111 1111", "4111\u00a01111\u00a01111\u00a01111", "4111111111111111.0", "'4111111111111111",
+        "\"4111111111111111\"", "=\"4111111111111111\"", "4,111,111,111,111,111", "4111111111111111\u00a0"})
+    CHECK(standard_card(card) == "4111111111111111");
+  CHECK(standard_card("1200.0") == "1200");
+  for (const char* card : {"1200", "v1.0", "1.10", "12-34", "Card-7", "0012", "O'Neil"})
+    CHECK(standard_card(card) == card);
+}
+
+TEST_CASE("A charge's own number is left nowhere, however it is grouped, and whether or not the card is known") {
+  Random random(1);
+  Hmac keyed("a key");
+  const std::vector<std::string> gaps{"", " ", "-", ".", " - ", "/", "_"};
+  for (int round = 0; round < 300; ++round) {
+    std::string card;
+    for (int left = random.between(12, 19); left > 0; --left) card += static_cast<char>('0' + random.below(10));
+    const auto written = [&] {
+      std::string text = random.chance(0.5) ? "ref 77" : "";
+      const std::string& gap = gaps[random.below(gaps.size())];
+      for (size_t at = 0; at < card.size(); at += 4) text += (at > 0 ? gap : "") + card.substr(at, 4);
+      return text + (random.chance(0.5) ? "-0001" : "");
+    };
+    Charge charge;
+    charge.card = CardKey::of(card, keyed);
+    const std::string id = charge.id = written();
+    charge.merchant = written();
+    charge.city = written();
+    charge.attributes = {{"memo", written()}, {"z" + card, "1"}};
+    Charge stored = charge;
+    redact(charge, card, keyed);
+    redact_stored(stored, keyed);
+    CHECK(stored == charge);
+    CHECK(charge.id == masked_id(id, keyed));
+    CHECK(masked_id(charge.id, keyed).empty());
+    REQUIRE(charge.attributes.size() == 1);
+    for (const std::string& text : {charge.id, charge.merchant, charge.city, charge.attributes[0].second})
+      CHECK(std::ranges::count_if(text, is_digit) <= 6);
+  }
+}
+
+TEST_CASE("Security codes and track data go, and numbers that only look like a card's stay") {
+  Hmac keyed("a key");
+  Charge charge;
+  charge.id = "5500000000000004";
+  charge.merchant = "490154203237518";
+  charge.merchant_name = "PAY 4111 1111 1111 1111";
+  charge.attributes = {{"card_cvv2", "042"},
+                       {"cvc", "match"},
+                       {"cvv_check", "1"},
+                       {"device", "490154203237518"},
+                       {"pan", "4111111111111111"},
+                       {"raw", "%B4111111111111111^DOE/J^2512101123?;4111111111111111=2512101123?"},
+                       {"track", "7"},
+                       {"track2", "4111111111111111D2512101"}};
+  redact(charge, "a token", keyed);
+  CHECK(charge.id == "5500000000000004");
+  CHECK(charge.merchant == "490154203237518");
+  CHECK(charge.merchant_name == "PAY *******************");
+  const std::string raw = "%B" + std::string(33, '*') + "?;" + std::string(27, '*') + "?";
+  CHECK(charge.attributes ==
+        decltype(charge.attributes){
+            {"cvc", "match"}, {"cvv_check", "1"}, {"device", "490154203237518"}, {"raw", raw}, {"track", "7"}});
+}
+
+TEST_CASE("A note loses card numbers and codes, and keeps dates and prices") {
+  for (const char* gap : {"", ".", "\u00a0", "  ", " - ", "\n", "/"}) {
+    const std::string note = redacted_note(std::string("4111") + gap + "1111" + gap + "1111" + gap + "1111, CVV: 123");
+    CHECK(std::ranges::none_of(note, is_digit));
+  }
+  const std::string plain = "called 05.01.2025, 10:30, about 100.00, 250.00 and 1,300.50";
+  CHECK(redacted_note(plain) == plain);
+}
+
+}  // namespace precedent::test

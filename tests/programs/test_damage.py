@@ -1,0 +1,91 @@
+"""A store with a damaged file."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+from support import charge, charges_in, eventually, rows, run, write_rows
+
+KEY = {"PRECEDENT_HASH_KEY": "a hashing key that is only for tests"}
+CARDS = [f"card-{number}" for number in range(60)]
+
+
+def largest(folder, pattern="*.sst"):
+    return max(Path(folder).rglob(pattern), key=lambda path: path.stat().st_size)
+
+
+def flip(path, share):
+    damaged = bytearray(path.read_bytes())
+    damaged[int(share * (len(damaged) - 1))] ^= 1
+    path.write_bytes(damaged)
+
+
+def exported(folder):
+    return {row["id"] for row in rows(run("export", "--store", folder))}
+
+
+@pytest.fixture
+def ids(history):
+    """Makes a store whose charges are all in one table."""
+    for _ in range(2):
+        run("replay", history, "--store", "store", "--out", "scores.csv", env=KEY)
+    return {request["id"] for request in charges_in(history)}
+
+
+@pytest.mark.concurrent
+def test_the_rest_is_served_the_loss_is_reported_and_salvage_makes_the_store_sound(ids, serve):
+    flip(largest("store"), 0.3)
+    assert "precedent salvage" in run("verify", "--store", "store", status=1)
+    kept = exported("store")
+    assert len(ids) - 100 < len(kept) <= len(ids) and kept <= ids
+    run("backup", "--store", "store", "--out", "backup")
+    assert exported("backup") == kept
+
+    server = serve(env=KEY | {"PRECEDENT_ADMIN_KEY": "admin-key"})
+    # Late enough for every label to come due, and then for every charge to expire.
+    for day in (100, 700):
+        answers = server.score_all([charge(f"{day}-{n}", day, card=CARDS[n % 60]) for n in range(1800)])
+        assert len({CARDS[n % 60] for n, answer in enumerate(answers) if "score" not in answer}) <= 2
+    assert server.ok("/v1/status")["damaged"] and "\nprecedent_store_failures_total 0\n" in server.ok("/metrics")
+    eventually(lambda: server.events("store_damaged"))
+    server.stop()
+
+    assert "is sound now" in run("salvage", "--store", "store")
+    assert "is sound" in run("verify", "--store", "store")
+    run("replay", write_rows("next.csv", [charge(card, 701, card=card) for card in CARDS]), "--store", "store", env=KEY)
+
+
+def test_replay_scores_what_it_can_and_fails_and_erasure_succeeds(ids):
+    flip(largest("store"), 0.001)
+    probes = write_rows("next.csv", [charge(card, 100, card=card) for card in CARDS])
+    assert "could not be taken" in run("replay", probes, "--store", "store", "--out", "o.csv", status=1, env=KEY)
+    assert len(rows(Path("o.csv").read_text())) in (58, 59)
+    run("erase", "--store", "store", stdin="\n".join(CARDS).encode(), env=KEY)
+    assert "0 charges" in run("verify", "--store", "store")
+
+
+@pytest.mark.parametrize("harm", ["list of files", "log", "table's end", "table gone"])
+def test_a_store_that_will_not_open_is_salvaged_from_its_files(ids, harm):
+    probes = [charge(f"late {number}", 100, card=CARDS[number % 60]) for number in range(5000)]
+    run("replay", write_rows("next.csv", probes), "--store", "store", "--out", "o.csv", env=KEY)
+    shutil.copytree("store", "sound")
+    if harm == "table gone":
+        largest("store").unlink()
+    else:
+        pattern, share = {"list of files": ("MANIFEST*", 0.5), "log": ("*.log", 0.9), "table's end": ("*.sst", 1)}[harm]
+        flip(largest("store", pattern), share)
+    assert "is not sound" in run("verify", "--store", "store", status=1)
+    run("salvage", "--store", "store", "--out", "salvaged")
+    assert "is sound" in run("verify", "--store", "salvaged")
+    kept, late = exported("salvaged"), {probe["id"] for probe in probes}
+    assert {"list of files": kept == ids | late, "log": kept > ids}.get(harm, kept >= late)
+
+
+def test_a_damaged_backup_is_not_restored_as_if_whole(ids):
+    run("backup", "--store", "store", "--out", "backup")
+    flip(largest("backup"), 0.3)
+    assert "is not sound" in run("verify", "--store", "backup", status=1)
+    run("restore", "backup", "--store", "restored", status=1)
+    assert not Path("restored").exists()
+    run("salvage", "--store", "backup", "--out", "restored")
+    assert len(exported("restored")) > len(ids) - 100
