@@ -7,7 +7,7 @@ import pytest
 from support import charge, charges_in, eventually, rows, run, write_rows
 
 KEY = {"PRECEDENT_HASH_KEY": "a hashing key that is only for tests"}
-CARDS = [f"card-{number}" for number in range(60)]
+CARDS = [f"card-{number}" for number in range(1, 61)]
 
 
 def largest(folder, pattern="*.sst"):
