@@ -36,6 +36,15 @@ std::string losses_in(const Rebuilt& rebuilt) {
                                               : "the damage may have taken others, or their latest labels");
 }
 
+// An export needs no key. Without it, only what does not take the card to recognise is redacted.
+std::string key_if_at_hand(const std::string& store, const Config& config) {
+  try {
+    return find_hashing_key(store, Secrets(store, config.secrets)).value_or("");
+  } catch (const InputError&) {
+    return random_secret();
+  }
+}
+
 void note_damage(const std::string& store, const Rebuilt& rebuilt) {
   print_note(fmt::format("The store {} is damaged, and this copy is not whole: {}. Run `precedent salvage` on it.\n",
                          store, losses_in(rebuilt)));
@@ -44,8 +53,10 @@ void note_damage(const std::string& store, const Rebuilt& rebuilt) {
 }  // namespace
 
 void run_export(const Arguments& arguments) {
-  configure(arguments);
-  Marker::read(arguments.store);
+  const Config config = configure(arguments);
+  std::optional<Hmac> redactor;
+  if (Marker::read(arguments.store).needs_upgrade) redactor.emplace(key_if_at_hand(arguments.store, config));
+  Hmac* const keyed = redactor ? &*redactor : nullptr;
   Output out(arguments.out, Output::Readers::kOwner);
   bool started = false;
   const auto write = [&](std::string_view text) {
@@ -54,14 +65,14 @@ void run_export(const Arguments& arguments) {
   };
   size_t count = 0;
   try {
-    count = export_history(*StoreReading(arguments.store).database, write);
+    count = export_history(*StoreReading(arguments.store).database, keyed, write);
   } catch (const DamageError&) {
     if (started) throw;
     const TemporaryFolder copy;
     Rebuilt rebuilt;
     const Marker marker = salvage_into(arguments.store, copy.path(), rebuilt);
     Database salvaged(copy.path() / marker.data, Database::Mode::kRead);
-    count = export_history(salvaged, write);
+    count = export_history(salvaged, keyed, write);
     note_damage(arguments.store, rebuilt);
   }
   out.finish();

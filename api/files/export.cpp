@@ -9,6 +9,7 @@
 #include "api/files/csv.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/hash.hpp"
+#include "engine/charge/redaction.hpp"
 #include "store/disk/ledger.hpp"
 #include "store/format/bytes.hpp"
 
@@ -64,12 +65,18 @@ std::optional<CardKey> exported_card(std::string_view text) {
   return Reader(*bytes).fixed<CardKey>();
 }
 
-size_t export_history(Database& database, FunctionRef<void(std::string_view)> write) {
+size_t export_history(Database& database, Hmac* redactor, FunctionRef<void(std::string_view)> write) {
   const Ledger ledger(database);
+  const auto each_record = [&](FunctionRef<void(const Record&)> visit) {
+    ledger.each_by_time([&](Record& record) {
+      if (redactor != nullptr) redact_stored(record, *redactor);
+      visit(record);
+      return true;
+    });
+  };
   std::set<std::string> attributes;
-  ledger.each_by_time([&](const Record& record) {
+  each_record([&](const Record& record) {
     for (const auto& [name, value] : record.charge.attributes) attributes.insert(name);
-    return true;
   });
   std::string out = "id,card,time,amount";
   for (const auto& [name, member] : kTextFields) out.append(",").append(name);
@@ -78,7 +85,7 @@ size_t export_history(Database& database, FunctionRef<void(std::string_view)> wr
   write(fmt::format("{},{}\n", out, kExportMark));
 
   size_t count = 0;
-  ledger.each_by_time([&](const Record& record) {
+  each_record([&](const Record& record) {
     out.clear();
     append_charge(out, record.charge, attributes);
     // The answer is not exported, but calibration must know that the charge was stopped and so could get no label.
@@ -92,7 +99,6 @@ size_t export_history(Database& database, FunctionRef<void(std::string_view)> wr
     }
     write(out);
     ++count;
-    return true;
   });
   return count;
 }

@@ -17,6 +17,7 @@ std::optional<CardKey> exported_card(std::string_view text);
 
 // Writes a store's charges in time order, each followed by a row for every label and outcome, as CSV that the reader
 // takes back. A card is written as its keyed hash. Returns the number of charges.
-size_t export_history(Database& database, FunctionRef<void(std::string_view)> write);
+// `redactor` is null, or for a store that has not been upgraded yet, has its hashing key.
+size_t export_history(Database& database, Hmac* redactor, FunctionRef<void(std::string_view)> write);
 
 }  // namespace precedent

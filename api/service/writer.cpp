@@ -54,6 +54,7 @@ StoreWriter::Figures StoreWriter::figures() const {
 }
 
 void StoreWriter::open() {
+  if (folder_.marker().needs_upgrade) log_event(Level::kInfo, "store_upgrading", {{"format", kStoreFormat}});
   auto store = std::make_unique<DiskStore>(folder_, setup_.store, setup_.database);
   auto engine = std::make_unique<Engine>(setup_.settings, setup_.rulebook, *store);
   // A store can open on a disk that takes no write, so one is tried.

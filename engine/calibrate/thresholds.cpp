@@ -129,7 +129,9 @@ class ThresholdFitter {
       const double chance = by_trees        ? 1 / (1 + std::exp(model_.fusion->trees.margin(sample->signals)))
                             : score > alert ? false_share
                                             : 1;
-      for (owed += stride * chance; owed >= 1; --owed) genuine_.push_back(*sample);
+      owed += stride * chance;
+      genuine_.insert(genuine_.end(), static_cast<size_t>(owed), *sample);
+      owed -= std::floor(owed);
     }
     result_.presumed_genuine = (genuine_.size() - holdout_.genuine.size()) * holdout_.genuine_stride;
   }

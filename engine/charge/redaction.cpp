@@ -139,7 +139,7 @@ std::string stem_of(std::string_view attribute) {
   std::string stem(attribute);
   std::erase_if(stem, [](char letter) { return !is_letter(letter); });
   for (const std::string_view prefix : {"credit", "payment", "card", "cc", "raw", "full"}) {
-    if (stem.starts_with(prefix) && stem != "cardnumber" && stem != "ccnumber" && stem.size() > prefix.size() + 2)
+    if (stem.starts_with(prefix) && stem.size() > prefix.size() + 2 && stem[prefix.size()] != 'n')
       stem.erase(0, prefix.size());
   }
   for (const std::string_view suffix : {"value", "data"}) {
@@ -154,7 +154,8 @@ bool names_a_code(std::string_view stem) {
 }
 
 bool names_card_data(std::string_view stem) {
-  return is_among(stem, "pan cardnumber ccnumber cardno num primaryaccountnumber track trackequivalent magstripe");
+  return is_among(
+      stem, "pan cardnumber ccnumber cardno cardnum ccnum ccno primaryaccountnumber track trackequivalent magstripe");
 }
 
 // The name alone does not settle it: `cvv` may be "match", and `track` a song.
@@ -203,11 +204,6 @@ std::string redacted_note(std::string_view note) {
   return without_card_numbers(text);
 }
 
-bool names_a_secret(std::string_view attribute) {
-  const std::string stem = stem_of(attribute);
-  return names_a_code(stem) || names_card_data(stem);
-}
-
 std::string masked_id(std::string_view id, Hmac& keyed) {
   constexpr size_t kLongestStart = 64;
   constexpr size_t kHashBytes = 12;
@@ -239,6 +235,16 @@ void redact_stored(Charge& charge, Hmac& keyed) {
     }
     return 0;
   });
+}
+
+void redact_stored(Record& record, Hmac& keyed) {
+  redact_stored(record.charge, keyed);
+  for (std::vector<FollowUp>* list : {&record.follow_ups, &record.awaited}) {
+    for (FollowUp& follow_up : *list) {
+      follow_up.note = redacted_note(follow_up.note);
+      follow_up.by = without_card_numbers(follow_up.by);
+    }
+  }
 }
 
 }  // namespace precedent

@@ -3,7 +3,7 @@
 #include <string>
 #include <string_view>
 
-#include "engine/charge/charge.hpp"
+#include "engine/charge/record.hpp"
 
 // Keeps card numbers, security codes and track data out of all that is stored or shown.
 namespace precedent {
@@ -13,9 +13,6 @@ std::string without_card_numbers(std::string_view text);
 
 // Free text about a charge, normalised, and without card numbers, track data or security codes.
 std::string redacted_note(std::string_view note);
-
-// Whether an attribute of this name is taken to hold a card number, a security code or track data.
-bool names_a_secret(std::string_view attribute);
 
 // What an id becomes if it holds its own card's number: the id with its long numbers masked, and a keyed hash of it
 // that keeps it distinct. It needs no card, so a label can find the charge by its original id. Empty if the id has no
@@ -28,5 +25,7 @@ void redact(Charge& charge, std::string_view card, Hmac& keyed);
 
 // The same for a stored charge, of whose card only the key is known.
 void redact_stored(Charge& charge, Hmac& keyed);
+// And for its labels too.
+void redact_stored(Record& record, Hmac& keyed);
 
 }  // namespace precedent

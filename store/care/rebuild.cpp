@@ -148,13 +148,8 @@ class Rebuilder {
     Charge& charge = record.charge;
     Charge old = charge;
     standardise(charge);
-    redact_stored(charge, *keyed_);
-    for (std::vector<FollowUp>* list : {&record.follow_ups, &record.awaited}) {
-      for (FollowUp& follow_up : *list) {
-        follow_up.note = redacted_note(follow_up.note);
-        follow_up.by = without_card_numbers(follow_up.by);
-      }
-    }
+    redact_stored(record, *keyed_);
+
     const uint64_t was = tag_of(old.merchant_or_name());
     if (const uint64_t is = tag_of(charge.merchant_or_name()); is != was && is != 0) renamed_merchants_[was] = is;
     old.id = charge.id;

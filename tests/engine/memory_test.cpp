@@ -199,8 +199,8 @@ TEST_CASE("A flood of attempts neither evicts a card's history nor becomes its h
 
 TEST_CASE("A card that is always busy is not taken for a flood") {
   VolatileStore store({});
-  std::vector<Event> events;
-  for (int i = 0; i < 6000; ++i) events.push_back(charge_on("a", i / 600.0, 20 + i % 7));
+  std::vector<Event> events(6000);
+  for (int i = 0; i < 6000; ++i) events[i] = charge_on("a", i / 600.0, 20 + i % 7);
   Engine({}, built_in_rulebook(), store).apply(events);
   CHECK(events.back().record.answer.score < 10);
 }

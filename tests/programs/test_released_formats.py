@@ -40,6 +40,7 @@ def odd():
 
 
 def test_an_upgraded_store_has_clean_text_and_knows_the_files_that_made_it(odd):
+    assert "4012888888881881" not in run("export", "--store", "store", env=KEY)
     files = [ODD / "without-ids.csv", ODD / "with-ids.csv"]
     assert "124 were already in the store" in run("replay", *files, *odd, "--out", "o.csv", env=KEY)
     exported = run("export", "--store", "store")
