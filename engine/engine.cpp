@@ -107,9 +107,11 @@ bool Engine::settle(const std::string& id) {
   return true;
 }
 
-// The currency that the configuration or the model makes the home one, or zero.
+// The currency that this or an earlier configuration, or else the model, makes the home one, or zero.
 uint16_t Engine::fixed_home() const {
   const std::string& base = settings_.currencies.base;
+  const HomeCurrency& remembered = storage_.progress().currency;
+  if (base.empty() && remembered.was_configured) return remembered.code;
   return pack_currency(base.empty() ? rulebook_.model->population.currency() : base);
 }
 
@@ -158,7 +160,8 @@ bool Engine::look_up(Event& event) {
       record = std::move(*known);
       return false;
     }
-    if (event.kind == Event::Kind::kCharge && storage_.was_erased(charge.id)) event.status = Event::Status::kErased;
+    if (event.kind == Event::Kind::kCharge && (event.had_unmasked || storage_.was_erased(charge.id)))
+      event.status = Event::Status::kErased;
     storage_.memory(charge.card);
   } catch (const DamageError&) {
     event.status = Event::Status::kDamaged;
@@ -197,6 +200,7 @@ void Engine::take_charge(Event& event) {
   }
   if (learn) {
     record.sequence = progress.next_sequence++;
+    progress.currency.was_configured = progress.currency.was_configured || !settings_.currencies.base.empty();
     progress.currency.learn(charge, home);
     run_earliest_ms_ = std::min(run_earliest_ms_, time_ms);
   }

@@ -36,6 +36,9 @@ struct Event {
   bool any_time = false;
   // For a follow-up: the id that its charge has if `record.charge.id` holds its card's number.
   std::string masked_id;
+  // For a charge whose id is masked: a store from before format 3 has had it under the original. It is not learned
+  // again.
+  bool had_unmasked = false;
   // For a backtest's charge: it is a copy, which its own card learns and other cards never see.
   bool is_copy = false;
   // For a backtest's charge: if it is declined, then as in real life no word ever comes that it was genuine.

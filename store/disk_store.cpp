@@ -64,6 +64,10 @@ CardKey owner_in(const Database& database, const CardKey& card) {
   return alias ? Reader(*alias).fixed<CardKey>() : card;
 }
 
+std::vector<CardKey> followers_in(const Database& database, const CardKey& owner) {
+  return codec::decode_cards(database.get(followers_key(owner)).value_or(""));
+}
+
 bool holds_card(const Database& database, const CardKey& card) {
   bool found = false;
   const auto take_first = [&](std::string_view /*key*/, std::string_view /*value*/) { return !(found = true); };

@@ -17,6 +17,9 @@ namespace precedent {
 // The key under which a card's memory is kept.
 CardKey owner_in(const Database& database, const CardKey& card);
 
+// The cards that use this one's memory.
+std::vector<CardKey> followers_in(const Database& database, const CardKey& owner);
+
 // Whether the database has charges or a reissue under a key. Where it is damaged, it may have.
 bool holds_card(const Database& database, const CardKey& card);
 

@@ -81,7 +81,13 @@ class Destination {
     if (path_.empty()) return scratch_store(config_.store, charges);
     database_.reset();
     if (!folder_) folder_.emplace(path_, config_.settings.encoder.fingerprint(), key_, secrets_);
-    return std::make_shared<DiskStore>(*folder_, config_.store);
+    return store_ = std::make_shared<DiskStore>(*folder_, config_.store);
+  }
+
+  // Leaves a backfill ready to be served.
+  void finish(size_t charges) {
+    constexpr size_t kWorthCompacting = 50'000;
+    if (store_ && charges >= kWorthCompacting) store_->database().compact_newest();
   }
 
  private:
@@ -92,6 +98,7 @@ class Destination {
   std::optional<StoreFolder> folder_;
   std::optional<Database> database_;
   KnownCharges known_;
+  std::shared_ptr<DiskStore> store_;
 };
 
 }  // namespace
@@ -153,6 +160,7 @@ void run_replay(const Arguments& arguments) {
   storage->commit();
   out.finish();
   bad.finish();
+  destination.finish(timeline.size());
   summary_file.save(summary.json(bad.count(), model->id));
   const bool stdout_is_taken = arguments.out.empty() || arguments.out == "-" || arguments.summary == "-";
   (stdout_is_taken ? print_note : print_result)(summary.text(bad.count()));

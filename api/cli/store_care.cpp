@@ -31,9 +31,12 @@ constexpr std::string_view kSalvagedBackup =
     "This backup was made of a damaged store, and lacks what could not be read.\n";
 
 std::string losses_in(const Rebuilt& rebuilt) {
-  return fmt::format("{} could be read, and {}", counted(rebuilt.charges, "charge"),
-                     rebuilt.lost_charges > 0 ? fmt::format("at least {} could not", with_commas(rebuilt.lost_charges))
-                                              : "the damage may have taken others, or their latest labels");
+  std::string text = fmt::format("{} could be read", counted(rebuilt.charges, "charge"));
+  if (rebuilt.lost_charges > 0) text += fmt::format(", and at least {} could not", with_commas(rebuilt.lost_charges));
+  if (rebuilt.lost_files)
+    text +=
+        fmt::format(". Whole files or logs may be lost: it had learned {} in all", with_commas(rebuilt.ever_learned));
+  return text + ". What was damaged may have held other charges, labels or erasures, so repeat any recent erasures";
 }
 
 // An export needs no key. Without it, only what does not take the card to recognise is redacted.

@@ -41,7 +41,7 @@ class CardLines {
       throw FieldError("card", "has more than one value. Put one card on each line, or name the column card");
     const std::string card = read_card(cells.front(), "card");
     if (!is_card_number(card) && hides_a_card(card) && !is_held_(trim(cells.front())))
-      throw FieldError("card", "has other text beside the card's number");
+      throw FieldError("card", "has other text beside a card");
     return std::string(trim(cells.front()));
   }
 
@@ -52,7 +52,10 @@ class CardLines {
   bool hides_a_card(const std::string& text) const {
     std::string digits = text;
     std::erase_if(digits, [](char letter) { return !is_digit(letter); });
-    return is_card_number(digits) && is_held_(digits);
+    const std::vector<std::string_view> pieces = split(text, " \"'[]{}():\u201c\u201d\u2018\u2019");
+    return (is_card_number(digits) && is_held_(digits)) ||
+           (pieces.size() > 1 &&
+            std::ranges::any_of(pieces, [&](std::string_view piece) { return !piece.empty() && is_held_(piece); }));
   }
 
   FunctionRef<bool(std::string_view)> is_held_;

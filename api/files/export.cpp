@@ -11,6 +11,7 @@
 #include "engine/base/hash.hpp"
 #include "engine/charge/redaction.hpp"
 #include "store/disk/ledger.hpp"
+#include "store/disk_store.hpp"
 #include "store/format/bytes.hpp"
 
 namespace precedent {
@@ -69,7 +70,7 @@ size_t export_history(Database& database, Hmac* redactor, FunctionRef<void(std::
   const Ledger ledger(database);
   const auto each_record = [&](FunctionRef<void(const Record&)> visit) {
     ledger.each_by_time([&](Record& record) {
-      if (redactor != nullptr) redact_stored(record, *redactor);
+      if (redactor != nullptr) redact_stored(record, *redactor, followers_in(database, record.charge.card));
       visit(record);
       return true;
     });

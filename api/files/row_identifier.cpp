@@ -37,16 +37,18 @@ std::string RowIdentifier::stem_for(RowContent& row) const {
 std::string RowIdentifier::identify(RowContent& row, bool is_export) {
   Charge& charge = row.charge;
   const std::string masked = masked_id(charge.id, keyed_);
+  const bool was_known = !masked.empty() && known_ != nullptr && known_->held_key && is_known(charge.id);
   if (!row.has_charge) {
     if (!masked.empty() && !is_known(charge.id)) charge.id = masked;
   } else if (const std::optional<CardKey> exported = is_export ? exported_card(row.card) : std::nullopt) {
     charge.card = *exported;
-    redact_stored(charge, keyed_);
+    redact(charge, "", keyed_);
   } else {
     const Card& card = card_written(row.card);
     charge.card = card.key;
     redact(charge, card.standard, keyed_);
   }
+  row.had_unmasked = was_known && charge.id == masked;
   if (charge.id.empty()) charge.id = stem_for(row);
   return masked.empty() ? charge.id : masked;
 }

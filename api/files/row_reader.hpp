@@ -21,6 +21,7 @@ struct RowContent {
   Charge charge;                     // Its card is not set, and its id is empty if the file has none.
   std::string card;                  // As it was written.
   std::optional<Charge> as_written;  // With its text not normalised, if that is wanted.
+  bool had_unmasked = false;         // As in Event.
   std::vector<FollowUp> follow_ups;
   std::vector<std::string> kept;
 };

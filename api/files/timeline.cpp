@@ -31,6 +31,7 @@ Timeline::Timeline(FileSet& files, const Plan& plan, BadRows& bad)
     bytes.clear();
     Writer out(bytes);
     out.fixed(charge.card);
+    out.fixed(row.had_unmasked);
     codec::write(out, charge);
     codec::write(out, row.follow_ups);
     out.count(row.kept.size());
@@ -79,6 +80,7 @@ bool Timeline::Cursor::next(Event& event, std::vector<std::string>& kept) {
     if (!rows_.valid() || rows_.key().major >= until_ms_) return false;
     Reader in(rows_.value());
     record.charge.card = in.fixed<CardKey>();
+    event.had_unmasked = in.fixed<bool>();
     codec::read(in, record.charge);
     codec::read(in, record.awaited);
     kept.resize(in.count());

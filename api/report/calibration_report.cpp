@@ -37,6 +37,8 @@ std::string histogram(std::string_view title, const std::vector<float>& edges, c
 std::string left_out(const Calibration& found) {
   std::string out;
   if (found.ends_early) out += "Later charges are left out, because their frauds have not all been reported yet.\n";
+  if (found.in_gaps > 0)
+    out += fmt::format("{} more are left out, on days that have no labels at all.\n", with_commas(found.in_gaps));
   if (found.frauds > 0 && !found.uses_labels)
     out += "The period is too recent for its frauds to have all been reported, so it is taken as unlabelled.\n";
   if (found.unknown > 0) {

@@ -34,7 +34,7 @@ struct Authorisations::Exchange {
   const Processor& processor;
   const WebhookOptions& options;
   Charge charge{};
-  std::vector<std::vector<CardKey>> possible_keys{};
+  std::vector<OldNames> old_names{};
   Moment incremental_time{};
   int64_t arrived_ms = now_ms();
   std::vector<Answer> waiting{};
@@ -56,7 +56,7 @@ void Authorisations::decide(Authorisation request, const Processor& processor, c
   service_.admit(std::move(charge), request.card, admitted);
   const auto exchange = std::make_shared<Exchange>(
       Exchange{std::move(key), processor, options, std::move(admitted.events.front().record.charge),
-               std::move(admitted.possible_keys), zone.at(request.requested_ms)});
+               std::move(admitted.old_names), zone.at(request.requested_ms)});
   set_attribute(exchange->charge, "processor_request", number);
   exchange->waiting.push_back(std::move(answer));
   open_.emplace(exchange->key, exchange);
@@ -84,7 +84,7 @@ Work Authorisations::work_for(const std::shared_ptr<Exchange>& exchange) const {
   first.record.charge = exchange->charge;
   first.record.arrived_ms = exchange->arrived_ms;
   first.any_time = true;
-  work.possible_keys = exchange->possible_keys;
+  work.old_names = exchange->old_names;
   work.task = [sent = exchange->approved, processor = exchange->processor.name,
                approve_review = exchange->options.approve_review,
                incremental_time = exchange->incremental_time](Work& own, DiskStore& /*store*/, Engine& engine) {

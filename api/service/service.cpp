@@ -98,12 +98,13 @@ Event& Service::admit(Charge charge, std::string_view card, Work& work) {
   CardKeys keys = keys_of(card, "card");
   refuse_future(charge.time.unix_ms, now_ms(), "time");
   charge.card = keys.standard;
+  const std::string id = has_old_cards_ ? charge.id : "";
   redact(charge, standard_card(card), keyed_);
   encoder_.check(charge);
   for (const auto& [name, value] : charge.attributes) {
     if (seen_attributes_.size() < kMostAttributeNames) seen_attributes_.insert(name);
   }
-  if (has_old_cards_) work.possible_keys.push_back(std::move(keys.possible));
+  if (has_old_cards_) work.old_names.push_back({std::move(keys.possible), id == charge.id ? "" : id});
   Event& event = work.events.emplace_back();
   event.record.charge = std::move(charge);
   event.record.arrived_ms = now_ms();

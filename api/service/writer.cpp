@@ -11,6 +11,19 @@
 
 namespace precedent {
 
+namespace {
+
+void look_up_old_names(DiskStore& store, const OldNames& names, Event& event) {
+  CardKey& card = event.record.charge.card;
+  const StoredMemory* first = store.cached(names.cards.front());
+  card = first != nullptr && first->size() > 0 ? names.cards.front() : held_key(store.database(), card, names.cards);
+  if (names.unmasked_id.empty()) return;
+  store.database().try_reading(
+      [&] { event.had_unmasked = store.find(names.unmasked_id) || store.was_erased(names.unmasked_id); });
+}
+
+}  // namespace
+
 StoreWriter::StoreWriter(StoreFolder& folder, Setup setup, Loop& loop)
     : folder_(folder), setup_(std::move(setup)), loop_(loop) {
   open();
@@ -123,12 +136,8 @@ void StoreWriter::run() {
 void StoreWriter::judge(std::span<Work> works) {
   cards_.clear();
   for (Work& work : works) {
-    for (size_t i = 0; i < work.possible_keys.size(); ++i) {
-      CardKey& card = work.events[i].record.charge.card;
-      const StoredMemory* first = store_->cached(work.possible_keys[i].front());
-      card = first != nullptr && first->size() > 0 ? work.possible_keys[i].front()
-                                                   : held_key(store_->database(), card, work.possible_keys[i]);
-    }
+    for (size_t i = 0; i < work.old_names.size(); ++i) look_up_old_names(*store_, work.old_names[i], work.events[i]);
+
     list_cards(work.events, cards_);
   }
   store_->preload(cards_, loaders_);

@@ -19,11 +19,17 @@
 
 namespace precedent {
 
+// What a store from before format 3 may know a charge by.
+struct OldNames {
+  std::vector<CardKey> cards;
+  std::string unmasked_id;  // Empty unless its id is masked.
+};
+
 // One request's share of a commit.
 struct Work {
   std::vector<Event> events;
-  // For each event, or for none: the keys that its card may have in a store from before format 3.
-  std::vector<std::vector<CardKey>> possible_keys{};
+  std::vector<OldNames> old_names{};  // For each event, or for none.
+
   // Runs after the events. If it throws DamageError, it must have changed nothing.
   std::function<void(Work&, DiskStore&, Engine&)> task{};
   bool changes_rulebook = false;

@@ -51,7 +51,12 @@ class Calibrator {
 
   Calibration run() {
     const Period whole = plan_.period_in(backtest_.history);
-    const std::optional<Period> complete = plan_.complete_period_in(backtest_.history);
+    labelled_ = find_labelled_period(backtest_.history, whole.until_ms);
+    const std::optional<Period> complete = plan_.complete_period_in(backtest_.history, labelled_);
+    // A period that lies within one gap is simply unlabelled.
+    std::erase_if(labelled_.gaps, [&](const Period& gap) {
+      return gap.contains(whole.from_ms) && gap.contains(complete.value_or(whole).until_ms - 1);
+    });
     result_.period = complete.value_or(whole);
     result_.ends_early = result_.period.until_ms < whole.until_ms;
 
@@ -91,6 +96,10 @@ class Calibrator {
         const Truth truth = truth_of(event.record);
         if (truth == Truth::kGenuine) counter.add(event.record.charge);
         if (!result_.period.contains(event.record.charge.time.unix_ms)) continue;
+        if (labelled_.is_in_gap(event.record.charge.time.unix_ms)) {
+          ++result_.in_gaps;
+          continue;
+        }
         ++result_.charges;
         result_.frauds += static_cast<size_t>(truth == Truth::kFraud);
         result_.unknown += static_cast<size_t>(truth == Truth::kUnknown);
@@ -108,6 +117,7 @@ class Calibrator {
   void observe(Observed& observed, Period period, const Trials& trials) {
     const auto visit = [&](const Event& event) {
       const Record& record = event.record;
+      if (labelled_.is_in_gap(record.charge.time.unix_ms)) return;
       if (period.contains(record.charge.time.unix_ms)) observed.add(event, trials.from_empty);
       if (event.kind == Event::Kind::kCharge && truth_of(record) == Truth::kGenuine)
         highest_suspicion_ = std::max(highest_suspicion_, record.answer.signals[Signal::kSuspicion]);
@@ -119,6 +129,8 @@ class Calibrator {
   // The first days of a period, as an empty store would see them.
   void observe_from_empty(Observed& observed, Period period, bool declines_stand) {
     constexpr int64_t kLongestMs = 14 * kDayMs;
+    for (const Period& gap : labelled_.gaps)
+      period.from_ms = gap.contains(period.from_ms) ? gap.until_ms : period.from_ms;
     observe(observed, {period.from_ms, std::min(period.until_ms, period.from_ms + kLongestMs)},
             {.from_empty = true, .declines_stand = declines_stand});
   }
@@ -221,6 +233,7 @@ class Calibrator {
   const Backtest& backtest_;
   const Settings& settings_;
   const CalibrationPlan& plan_;
+  LabelledPeriod labelled_;
   float highest_suspicion_ = 0;
   Calibration result_;
   Model& model_ = result_.model;
@@ -234,9 +247,10 @@ Period CalibrationPlan::period_in(const History& history) const {
   return {from_ms.value_or(history.first_ms() + std::min(kLongestWarmUpMs, (end_ms - history.first_ms()) / 4)), end_ms};
 }
 
-std::optional<Period> CalibrationPlan::complete_period_in(const History& history) const {
+std::optional<Period> CalibrationPlan::complete_period_in(const History& history,
+                                                          const LabelledPeriod& labelled) const {
   CalibrationPlan complete = *this;
-  complete.until_ms = labels_complete_until(history, period_in(history).until_ms);
+  complete.until_ms = labelled.until_ms;
   const Period period = complete.period_in(history);
   return period.from_ms < period.until_ms && period.until_ms > history.first_ms() ? std::optional(period)
                                                                                   : std::nullopt;

@@ -21,7 +21,7 @@ struct CalibrationPlan {
 
   Period period_in(const History& history) const;
   // The same, without the end in which fraud has not all been reported yet. Absent if that is all of it.
-  std::optional<Period> complete_period_in(const History& history) const;
+  std::optional<Period> complete_period_in(const History& history, const LabelledPeriod& labelled) const;
 };
 
 // Its measurement is on charges that the trees were not trained on.
@@ -34,6 +34,7 @@ struct Calibration : Measurement {
   size_t charges = 0;
   size_t frauds = 0;
   size_t unknown = 0;        // Declined and never labelled, and so fitted as neither.
+  size_t in_gaps = 0;        // Left out, because their days have no labels at all.
   bool uses_labels = false;  // It has frauds, and its labels are complete.
   bool ends_early = false;   // Later charges were left out, because their labels are not complete.
 

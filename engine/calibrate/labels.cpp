@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "engine/calibrate/daily_counts.hpp"
@@ -33,13 +34,17 @@ double expected_share(const LabelCounts& earlier, const LabelCounts& later) {
   return std::min(later.days / earlier.days, later.charges / earlier.charges);
 }
 
-// Whether the later days have far less reported fraud than they should, and not because it was declined instead. Fraud
-// also comes and goes, so where the charges are labelled genuine it takes a much steeper fall to doubt them.
-bool fraud_falls(const LabelCounts& earlier, const LabelCounts& later) {
+// Whether the later days have under this share of the reported fraud that they should, and not because it was declined
+// instead.
+bool fraud_falls_to(double share, const LabelCounts& earlier, const LabelCounts& later) {
   const double expected = earlier.defrauded * expected_share(earlier, later);
   const double more_declined = std::max(0.0, later.declined - earlier.declined * expected_share(earlier, later));
-  const double far_less = later.labelled >= kNearlyAll * later.charges ? expected / 8 : expected / 2;
-  return later.defrauded + (later.defrauded > expected / 10 ? more_declined : 0) < far_less;
+  return later.defrauded + (later.defrauded > expected / 10 ? more_declined : 0) < share * expected;
+}
+
+// Fraud also comes and goes, so where the charges are labelled genuine it takes a much steeper fall to doubt them.
+bool fraud_falls(const LabelCounts& earlier, const LabelCounts& later) {
+  return fraud_falls_to(later.labelled >= kNearlyAll * later.charges ? 0.125 : 0.5, earlier, later);
 }
 
 // The log-likelihood ratio of two rates against one, given the total.
@@ -60,26 +65,59 @@ class LabelSurvey {
     const Truth truth = truth_of(record);
     ++day.charges;
     if (record.final_label() != Label::kUnknown || truth == Truth::kUnknown) ++day.labelled;
+    if (record.final_label() != Label::kUnknown) days_with_labels_.insert(days_with_labels_.end(), at->first);
     if (truth != Truth::kGenuine && seen_today_.emplace(record.charge.card, truth).second)
       ++(truth == Truth::kFraud ? day.defrauded : day.declined);
     const auto report = std::ranges::find(record.awaited, FollowUp::Kind::kFraud, &FollowUp::kind);
     if (truth != Truth::kFraud || report == record.awaited.end()) return;
     delays_ms_.push_back(report->arrived_ms - time_ms);
     reports_.add(report->arrived_ms);
+    ++reports_by_day_[floor_div(report->arrived_ms, kDayMs)];
     has_timed_reports_ = has_timed_reports_ || !report->untimed;
   }
 
-  int64_t complete_until(int64_t last_ms) {
+  LabelledPeriod finish(int64_t last_ms) {
     constexpr double kEnoughCharges = 200;
     for (const auto& [number, day] : days_) all_ = all_.plus(day);
-    if (delays_ms_.empty() || all_.charges < kEnoughCharges) return kDistantFutureMs;
+    if (delays_ms_.empty() || all_.charges < kEnoughCharges) return {};
+    std::vector<Period> gaps = take_out_gaps();
     const int64_t labelled_ms = labelled_until();
-    const int64_t reported_ms = reported_until(last_ms);
-    return std::min({labelled_ms > last_ms && !has_timed_reports_ ? kDistantFutureMs : reported_ms, fall_of_fraud(),
-                     labels_stop_at(labelled_ms) ? labelled_ms : kDistantFutureMs});
+    // Labels that were all stamped on one day, such as that of the export, show nothing of how long a report takes.
+    const bool one_stamp = std::ranges::any_of(
+        reports_by_day_, [&](const auto& day) { return day.second > 10 && 2 * day.second > delays_ms_.size(); });
+    const bool shows_delay = has_timed_reports_ ? !one_stamp : labelled_ms <= last_ms;
+    return {std::min({shows_delay ? reported_until(last_ms) : kDistantFutureMs,
+                      std::ranges::max(sudden_fall(), steady_fall(), {}, &Fall::evidence).from_ms,
+                      labels_stop_at(labelled_ms) ? labelled_ms : kDistantFutureMs}),
+            std::move(gaps)};
   }
 
  private:
+  static constexpr double kLeastEvidence = 8;  // A log-likelihood ratio.
+
+  struct Fall {
+    double evidence = kLeastEvidence;
+    int64_t from_ms = kDistantFutureMs;
+  };
+
+  // Runs of days without a label that should have had many frauds, and after which labels go on.
+  std::vector<Period> take_out_gaps() {
+    std::vector<Period> gaps;
+    int64_t from_day = days_.begin()->first;
+    for (const int64_t labelled_day : days_with_labels_) {
+      const auto first = days_.lower_bound(std::exchange(from_day, labelled_day + 1));
+      const auto end = days_.find(labelled_day);
+      LabelCounts gap;
+      for (auto day = first; day != end; ++day) gap = gap.plus(day->second);
+      const LabelCounts rest = all_.plus(gap, -1);
+      if (first == end || 3 * rest.charges < gap.charges || evidence_of_fall(rest, gap) < kLeastEvidence) continue;
+      gaps.push_back({first->first * kDayMs, labelled_day * kDayMs});
+      days_.erase(first, end);
+      all_ = rest;
+    }
+    return gaps;
+  }
+
   // The end of the days on which nearly every charge has a label.
   int64_t labelled_until() const {
     int64_t until_ms = kDistantPastMs;
@@ -110,23 +148,47 @@ class LabelSurvey {
   }
 
   // The likeliest day from which reported fraud falls away, if chance does not explain it.
-  int64_t fall_of_fraud() const {
-    constexpr double kLeastEvidence = 8;
-    int64_t from_ms = kDistantFutureMs;
-    double most = kLeastEvidence;
+  Fall sudden_fall() const {
+    Fall best;
     LabelCounts earlier;
     for (const auto& [number, day] : days_) {
       const LabelCounts later = all_.plus(earlier, -1);
       if (3 * earlier.charges >= all_.charges && fraud_falls(earlier, later) &&
-          evidence_of_fall(earlier, later) > most) {
-        most = evidence_of_fall(earlier, later);
-        from_ms = number * kDayMs;
-      }
+          evidence_of_fall(earlier, later) > best.evidence)
+        best = {evidence_of_fall(earlier, later), number * kDayMs};
       earlier = earlier.plus(day);
     }
-    return from_ms;
+    return best;
   }
 
+  // The same for a steady decline to nothing at the end, as where reports take weeks and bear no times.
+  Fall steady_fall() const {
+    constexpr int64_t kSlowestDays = 120;
+    const int64_t end_day = days_.rbegin()->first + 1;
+    Fall best;
+    LabelCounts earlier;
+    for (auto start = days_.begin(); start != days_.end(); earlier = earlier.plus((start++)->second)) {
+      const LabelCounts later = all_.plus(earlier, -1);
+      if (end_day - start->first > kSlowestDays || 3 * earlier.charges < all_.charges ||
+          !fraud_falls_to(0.7, earlier, later))
+        continue;
+      double evidence = 0;
+      double exposure = earlier.charges;
+      for (auto day = start; day != days_.end(); ++day) {
+        const double reported =
+            (static_cast<double>(end_day - day->first) - 0.5) / static_cast<double>(end_day - start->first);
+        evidence += day->second.defrauded * std::log(reported);
+        exposure += day->second.charges * reported;
+      }
+      evidence += all_.defrauded * std::log(all_.charges / exposure);
+
+      if (evidence > best.evidence) best = {evidence, start->first * kDayMs};
+    }
+    return best;
+  }
+
+  std::set<int64_t> days_with_labels_;
+  std::map<int64_t, size_t> reports_by_day_;
   std::map<int64_t, LabelCounts> days_;
   LabelCounts all_;
   std::set<std::pair<CardKey, Truth>> seen_today_;
@@ -143,14 +205,20 @@ Truth truth_of(const Record& record) {
   return label == Label::kUnknown && record.was_declined_by_issuer() ? Truth::kUnknown : Truth::kGenuine;
 }
 
-int64_t labels_complete_until(const History& history, int64_t until_ms) {
+bool LabelledPeriod::is_in_gap(int64_t time_ms) const {
+  return std::ranges::any_of(gaps, [&](const Period& gap) { return gap.contains(time_ms); });
+}
+
+LabelledPeriod find_labelled_period(const History& history, int64_t until_ms) {
   LabelSurvey survey;
   history.each_batch(std::min(until_ms, history.last_ms() + 1), [&](std::span<Event> events) {
     for (const Event& event : events) {
       if (event.record.charge.time.unix_ms >= history.first_ms()) survey.add(event.record);
     }
   });
-  return std::min(until_ms, survey.complete_until(std::min(until_ms - 1, history.last_ms())));
+  LabelledPeriod found = survey.finish(std::min(until_ms - 1, history.last_ms()));
+  found.until_ms = std::min(found.until_ms, until_ms);
+  return found;
 }
 
 }  // namespace precedent

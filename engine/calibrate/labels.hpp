@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "engine/calibrate/history.hpp"
 
@@ -15,8 +16,15 @@ enum class Truth : uint8_t {
 
 Truth truth_of(const Record& record);
 
-// The time up to which a history's fraud has been reported, and at most `until_ms`. Later charges without a label may
-// be frauds that are yet to get one.
-int64_t labels_complete_until(const History& history, int64_t until_ms);
+// Where a history's fraud has been reported. Elsewhere, a charge without a fraud label may be one all the same.
+struct LabelledPeriod {
+  int64_t until_ms = kDistantFutureMs;
+  std::vector<Period> gaps{};  // Earlier stretches that have no labels at all.
+
+  bool is_in_gap(int64_t time_ms) const;
+};
+
+// It ends at `until_ms` at the latest.
+LabelledPeriod find_labelled_period(const History& history, int64_t until_ms);
 
 }  // namespace precedent

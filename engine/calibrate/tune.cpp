@@ -123,7 +123,9 @@ std::vector<Knob> knobs_of(const Settings& settings) {
 
 Tuning tune(const Backtest& backtest, const Settings& settings, const CalibrationPlan& plan) {
   constexpr double kLeastGain = 2e-4;
-  const Period period = plan.complete_period_in(backtest.history).value_or(plan.period_in(backtest.history));
+  const Period whole = plan.period_in(backtest.history);
+  const Period period =
+      plan.complete_period_in(backtest.history, find_labelled_period(backtest.history, whole.until_ms)).value_or(whole);
   const SomeCards history(backtest.history, period.until_ms);
   const Backtest sampled{history, backtest.fresh_storage, backtest.threads};
   Tuning tuning;

@@ -1,5 +1,6 @@
 #include "engine/charge/currency.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 namespace precedent {
@@ -27,26 +28,41 @@ std::optional<double> Rates::foreign(uint16_t currency) const {
   return dollars && home_dollars ? std::optional(*dollars / *home_dollars) : std::nullopt;
 }
 
-uint16_t HomeCurrency::given(const Charge& charge) const {
+// How far, in nats, the amounts that name no currency are from an ordinary size if they are in this one.
+double HomeCurrency::oddness(uint16_t currency) const {
   constexpr double kOrdinaryDollars = 35;
-  // In nats. A named currency is likelier than the assumed dollar, and one that was chosen is not lightly dropped.
+  return std::abs(unnamed_log_sum / static_cast<double>(unnamed) +
+                  std::log(dollars_for_one(currency).value_or(1) / kOrdinaryDollars));
+}
+
+uint16_t HomeCurrency::given(const Charge& charge) const {
+  // A named currency is likelier than the assumed dollar, and one that was chosen is not lightly dropped.
   constexpr double kHeadStart = 0.5;
   constexpr double kHysteresis = 0.7;
   const uint16_t candidate = pack_currency(charge.currency);
-  if (candidate == 0 || candidate == code) return code;
+  // No other currency could be converted to one that has no rate.
+  if (candidate == 0 || candidate == code || !charge.is_spending() || !dollars_for_one(candidate)) return code;
   if (unnamed <= named) return code == 0 ? candidate : code;
-  const auto oddness = [&](uint16_t currency) {
-    const double dollars = dollars_for_one(currency).value_or(1);
-    return std::abs(unnamed_log_sum / static_cast<double>(unnamed) + std::log(dollars / kOrdinaryDollars));
-  };
   return oddness(candidate) < oddness(code) + (code == 0 ? kHeadStart : -kHysteresis) ? candidate : code;
 }
 
 void HomeCurrency::learn(const Charge& charge, uint16_t home) {
+  constexpr uint64_t kClearLead = 16;
+  constexpr double kFarLessOdd = 1.5;
   code = home;
   if (!charge.is_spending()) return;
-  ++(charge.currency.empty() ? unnamed : named);
-  if (charge.currency.empty()) unnamed_log_sum += std::log(charge.amount.major());
+  const uint16_t currency = pack_currency(charge.currency);
+  ++(currency == 0 ? unnamed : named);
+  if (currency == 0) unnamed_log_sum += std::log(charge.amount.major());
+  if (was_configured) return;
+  if (unnamed > named) {
+    if (unnamed >= kClearLead && oddness(0) + kFarLessOdd < oddness(code)) code = 0;
+    return;
+  }
+  // Boyer and Moore's vote.
+  if (rival_lead == 0) rival = currency;
+  rival_lead = currency == rival ? std::min(rival_lead + 1, std::max(kClearLead, named / 4)) : rival_lead - 1;
+  if (rival_lead >= std::max(kClearLead, named / 8) && dollars_for_one(rival)) code = rival;
 }
 
 }  // namespace precedent

@@ -43,19 +43,25 @@ class Rates {
   std::map<uint16_t, double> configured_;
 };
 
-// Finds the home currency where neither the configuration nor the model names it. It is the first that a charge names.
-// But where most charges name none, it is the one in which their amounts are of an ordinary size, so that a history in
-// unnamed dollars does not become yen at the first charge from Tokyo.
+// Finds the home currency where neither the configuration nor the model names it. It is the first that a charge names,
+// until another is clearly commoner. But where most charges name none, it is the one in which their amounts are of an
+// ordinary size, so that a history in unnamed dollars does not become yen at the first charge from Tokyo.
 struct HomeCurrency {
   uint16_t code = 0;
   uint64_t named = 0;  // Charges.
   uint64_t unnamed = 0;
   double unnamed_log_sum = 0;
+  uint16_t rival = 0;  // It takes over once it leads by enough charges.
+  uint64_t rival_lead = 0;
+  bool was_configured = false;  // Then it stays, also in a run without the configuration.
 
   // What it is once this charge is known.
   uint16_t given(const Charge& charge) const;
   void learn(const Charge& charge, uint16_t home);
   bool operator==(const HomeCurrency&) const = default;
+
+ private:
+  double oddness(uint16_t currency) const;
 };
 
 }  // namespace precedent

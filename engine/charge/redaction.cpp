@@ -1,6 +1,7 @@
 #include "engine/charge/redaction.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -33,7 +34,8 @@ std::vector<Number> long_numbers(std::string_view text, bool (*joins)(std::strin
   if (!has_digits_for_a_card(text)) return {};
   std::vector<Number> numbers;
   for (size_t at = 0, gap = 0; at < text.size(); ++at) {
-    if (!is_digit(text[at])) continue;
+    if (text.substr(at).starts_with("%20")) at += 3;  // A space, in a URL.
+    if (at == text.size() || !is_digit(text[at])) continue;
     const size_t end = std::min(text.find_first_not_of("0123456789", at), text.size());
     if (numbers.empty() || !joins(text.substr(gap, at - gap), end - at)) numbers.emplace_back();
     for (; at < end; ++at) {
@@ -52,44 +54,62 @@ bool is_separator(std::string_view gap, size_t /*group*/) {
 
 // Dates, times and prices have short groups, which only spaces and dashes join.
 bool is_likely_separator(std::string_view gap, size_t group) {
-  return gap.find_first_not_of(" -") == kNowhere || (group >= 3 && is_separator(gap, group));
+  return gap.find_first_not_of(" -") == kNowhere || (group >= (gap.size() == 1 ? 3 : 4) && is_separator(gap, group));
 }
 
 void mask(std::string& text, size_t first, size_t last) {
   text.replace(first, last + 1 - first, last + 1 - first, '*');
 }
 
-// Track 1 has ^NAME^ and digits after the number, and track 2 has = or D and at least an expiry and a service code.
-bool starts_track_data(std::string_view rest) {
-  if (rest.starts_with('^')) return rest.find('^', 1) != kNowhere;
-  return rest.size() >= 8 && (rest[0] == '=' || rest[0] == 'D') && all_digits(rest.substr(1, 7));
+std::string lower_case(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = is_letter(letter) ? static_cast<char>(letter | 0x20) : letter;
+  return lower;
 }
 
-// From a card number's first digit to the end of the track that it starts.
-void mask_track_data(std::string& text) {
-  for (const Number& number : long_numbers(text, [](std::string_view /*gap*/, size_t /*group*/) { return false; })) {
-    const size_t end = number.places.back() + 1;
-    if (number.digits.size() > kLongestCard || !starts_track_data(std::string_view(text).substr(end))) continue;
-    const size_t data = text[end] == '^' ? text.find('^', end + 1) : end;
-    // A D is also a hexadecimal digit of any id, where more letters follow.
-    const size_t stop = std::min(text.find_first_not_of("0123456789", data + 1), text.size());
-    if (text[end] == 'D' && stop < text.size() && is_letter(text[stop]) && text[stop] != 'F') continue;
-    mask(text, number.places.front(), stop - 1);
+size_t leading_digits(std::string_view text) { return std::min(text.find_first_not_of("0123456789"), text.size()); }
+
+// How much of what follows a card's number is the rest of a track: ^NAME^ or a separator, and then at least an expiry
+// and a service code.
+size_t track_after(std::string_view rest) {
+  size_t start = rest.starts_with('^') ? rest.find('^', 1) + 1 : 0;
+  for (const std::string_view separator : {"=", "D", "d", "%3D", "%3d"})
+    start = rest.starts_with(separator) ? separator.size() : start;
+  const size_t digits = leading_digits(rest.substr(start));
+  return start > 0 && digits >= 7 && rest.substr(start + 2, 2) <= "12" ? start + digits : 0;
+}
+
+// Or is an expiry and a security code, as in |12/27|739.
+size_t code_after(std::string_view rest) {
+  size_t at = 0;
+  for (int part = 0; part < 3; ++part) {
+    if (at == rest.size() || std::string_view("|/ :;,").find(rest[at++]) == kNowhere) return 0;
+    const size_t digits = leading_digits(rest.substr(at));
+    at += digits;
+    if (part > 0 && (digits == 3 || (part == 2 && digits == 4))) return at;
+    if (digits != 2 && digits != 4) return 0;
   }
+  return 0;
 }
 
 // The digits after "cvv" and its like.
 void mask_security_codes(std::string& text) {
-  if (std::ranges::count_if(text, is_digit) < 3) return;
-  std::string lower = text;
-  for (char& letter : lower) letter = is_letter(letter) ? static_cast<char>(letter | 0x20) : letter;
-  for (const std::string_view word : {"cvv2", "cvc2", "cvv", "cvc", "csc", "security code"}) {
+  if (std::ranges::count_if(text, is_digit) < 3 || std::ranges::count_if(text, is_letter) < 3) return;
+  const std::string lower = lower_case(text);
+  for (const std::string_view word : {"cvv2", "cvc2", "cvv", "cvc", "csc", "cid", "security"}) {
     for (size_t at = lower.find(word); at != kNowhere; at = lower.find(word, at + 1)) {
-      size_t first = lower.find_first_not_of(" :=#-\"'", at + word.size());
-      if (first == kNowhere || (at > 0 && is_letter(lower[at - 1]))) continue;
-      if (lower.compare(first, 3, "is ") == 0) first += 3;
-      const size_t end = std::min(lower.find_first_not_of("0123456789", first), lower.size());
-      if (end - first == 3 || end - first == 4) mask(text, first, end - 1);
+      if (word[1] != 'v' && at > 0 && is_letter(lower[at - 1])) continue;
+      size_t first = at + word.size();
+      bool named = word != "security";
+      for (const std::string_view filler : {"code", "number", "value", "is", "was", ""}) {
+        first = std::min(lower.find_first_not_of(" :=#-_\"'\\(>", first), lower.size());
+        if (lower.compare(first, filler.size(), filler) != 0) continue;
+        first += filler.size();
+        named = named || filler == "code";
+      }
+      const size_t digits = leading_digits(std::string_view(lower).substr(first));
+      const bool ends = first + digits == lower.size() || !is_letter(lower[first + digits]);
+      if (named && ends && (digits == 3 || digits == 4)) mask(text, first, first + digits - 1);
     }
   }
 }
@@ -103,14 +123,26 @@ bool passes_luhn(std::string_view digits) {
   return sum % 10 == 0;
 }
 
-// Where the card is a token, its number is not known. In a descriptor, one that would pass as a card's is taken to be
-// it.
-void mask_valid_numbers(std::string& text) {
+bool would_pass_as_card(std::string_view digits) {
+  return digits.size() >= 13 && digits.size() <= kLongestCard && digits[0] >= '2' && digits[0] <= '6' &&
+         passes_luhn(digits);
+}
+
+// Where the card is a token, its number is not known. One that would pass as a card's is taken to be it in a
+// descriptor, and wherever a track follows it.
+void mask_valid_numbers(std::string& text, bool is_descriptor) {
   for (const Number& number : long_numbers(text, is_likely_separator)) {
-    const std::string& digits = number.digits;
-    if (digits.size() >= 14 && digits.size() <= kLongestCard && digits[0] >= '2' && digits[0] <= '6' &&
-        passes_luhn(digits))
+    if (is_descriptor && number.digits.size() > 13 && would_pass_as_card(number.digits))
       mask(text, number.places.front(), number.places.back());
+    for (size_t end = kShortestCard; end <= number.digits.size(); ++end) {
+      const size_t last = number.places[end - 1];
+      const size_t track = track_after(std::string_view(text).substr(last + 1));
+      // A chip's tag and length may come first.
+      for (size_t length = std::min(end, kLongestCard); track > 0 && length >= kShortestCard; --length) {
+        if (would_pass_as_card(std::string_view(number.digits).substr(end - length, length)))
+          mask(text, number.places[end - length], last + track);
+      }
+    }
   }
 }
 
@@ -122,65 +154,82 @@ bool mask_own_number(std::string& text, CardMatcher matches) {
   for (const Number& number : long_numbers(text, is_separator)) {
     for (size_t at = 0; at + kShortestCard <= number.digits.size(); ++at) {
       const size_t length = matches(std::string_view(number.digits).substr(at));
-      if (length > 0) mask(text, number.places[at], number.places[at + length - 1]);
-      found = found || length > 0;
+      if (length == 0) continue;
+      const size_t last = number.places[at + length - 1];
+      const std::string_view rest = std::string_view(text).substr(last + 1);
+      mask(text, number.places[at], last + std::max(track_after(rest), code_after(rest)));
+      found = true;
     }
   }
   return found;
 }
 
-bool is_among(std::string_view word, std::string_view words) {
-  const std::vector<std::string_view> known = split(words, " ");
-  return std::ranges::find(known, word) != known.end();
-}
-
-// "Card CVV 2" and "card_cvv2" are both "cvv".
-std::string stem_of(std::string_view attribute) {
-  std::string stem(attribute);
-  std::erase_if(stem, [](char letter) { return !is_letter(letter); });
-  for (const std::string_view prefix : {"credit", "payment", "card", "cc", "raw", "full"}) {
-    if (stem.starts_with(prefix) && stem.size() > prefix.size() + 2 && stem[prefix.size()] != 'n')
-      stem.erase(0, prefix.size());
-  }
-  for (const std::string_view suffix : {"value", "data"}) {
-    if (stem.ends_with(suffix)) stem.resize(stem.size() - suffix.size());
-  }
-  return stem;
-}
-
-bool names_a_code(std::string_view stem) {
-  return is_among(stem,
-                  "cvv cvc csc cvn cav icvv dcvv cvvcode cvccode cvvnumber securitycode verificationcode pinblock");
-}
-
-bool names_card_data(std::string_view stem) {
-  return is_among(
-      stem, "pan cardnumber ccnumber cardno cardnum ccnum ccno primaryaccountnumber track trackequivalent magstripe");
+bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != kNowhere; });
 }
 
 // The name alone does not settle it: `cvv` may be "match", and `track` a song.
 bool is_secret(std::string_view attribute, std::string_view value) {
-  if (std::ranges::count_if(value, is_digit) < 2) return false;
-  const std::string stem = stem_of(attribute);
-  return names_a_code(stem) || (names_card_data(stem) && has_digits_for_a_card(value));
+  const auto digits = static_cast<size_t>(std::ranges::count_if(value, is_digit));
+  if (digits < 2) return false;
+  // "source.CVV 2" is " source cvv ".
+  std::string words = " " + std::string(attribute) + " ";
+  std::ranges::replace_if(words, std::not_fn(is_letter), ' ');
+  std::string letters = words;
+  std::erase(letters, ' ');
+  if (has_any(letters, {"check", "result", "match", "response", "status", "count", "attempt", "fail"}) &&
+      digits < kShortestCard)
+    return false;
+  if (has_any(letters, {"pinblock"}) || (digits == 4 && words.ends_with(" pin "))) return true;
+  if (digits <= 4) {
+    return has_any(letters, {"cvv", "cvc", "securitycode", "cardcode", "cardverification", "cardcid", "amexcid"}) ||
+           has_any(words, {" csc ", " cvn ", " cav ", " cvd ", " ccv ", " cv "}) || (words == " cid " && digits > 2);
+  }
+  return digits >= kShortestCard &&
+         (has_any(letters, {"cardnum", "cardno", "ccnum", "primaryaccountnumber", "magstripe", "trackdata"}) ||
+          has_any(words, {" pan ", " track "}));
+}
+
+// An id with its digits in ASCII, or nothing if it has neither a number long enough for a card's nor the V of CVV.
+std::string worth_searching(std::string_view id) {
+  if (std::ranges::any_of(id, [](char c) { return (c & 0x80) != 0 || (c | 0x20) == 'v'; }))
+    return normalised(id, LineBreaks::kKeep);
+  size_t run = 0;
+  for (const char letter : id) {
+    run = is_letter(letter) ? 0 : run + static_cast<size_t>(is_digit(letter));
+    if (run == kShortestCard) return std::string(id);
+  }
+  return "";
+}
+
+bool holds_card_data(std::string_view id, CardMatcher matches) {
+  const std::string plain = worth_searching(id);
+  if (plain.empty()) return false;
+  std::string masked = plain;
+  mask_own_number(masked, matches);
+  // In an id, D is a hexadecimal digit, and CID a customer.
+  if (has_any(plain, {"=", "^"})) mask_valid_numbers(masked, false);
+  if (has_any(plain, {"cvv", "CVV", "cvc", "CVC"})) mask_security_codes(masked);
+  return masked != plain;
 }
 
 void redact_with(Charge& charge, Hmac& keyed, CardMatcher matches) {
-  std::string id = has_digits_for_a_card(charge.id) ? charge.id : "";
-  mask_track_data(id);
-  if (mask_own_number(id, matches) || (!id.empty() && id != charge.id)) charge.id = masked_id(charge.id, keyed);
+  if (holds_card_data(charge.id, matches)) charge.id = masked_id(charge.id, keyed);
   std::erase_if(charge.attributes, [](const auto& named) { return is_secret(named.first, named.second); });
-  const auto mask_all = [&](std::string& text) {
+  const auto mask_all = [&](std::string& text, bool is_descriptor = false) {
     if (!has_digits_for_a_card(text)) return false;
-    mask_track_data(text);
-    return mask_own_number(text, matches);
+    const bool found = mask_own_number(text, matches);
+    mask_valid_numbers(text, is_descriptor);
+    return found;
   };
-  for (const auto& [name, member] : kTextFields) mask_all(charge.*member);
-  mask_valid_numbers(charge.merchant_name);
+  for (const auto& [name, member] : kTextFields) mask_all(charge.*member, member == &Charge::merchant_name);
+  if (charge.merchant_name.find_first_of("vV") != kNowhere && has_any(lower_case(charge.merchant_name), {"cvv", "cvc"}))
+    mask_security_codes(charge.merchant_name);
   for (auto& [name, value] : charge.attributes) {
     mask_all(value);
     mask_security_codes(value);
   }
+
   // An attribute's name is the sender's text too.
   std::erase_if(charge.attributes, [&](const auto& named) {
     std::string name = has_digits_for_a_card(named.first) ? named.first : "";
@@ -199,19 +248,30 @@ std::string without_card_numbers(std::string_view text) {
 
 std::string redacted_note(std::string_view note) {
   std::string text = normalised(note, LineBreaks::kKeep);
-  mask_track_data(text);
+  // Any long number could be the card's, and so takes with it what follows a card's.
+  const std::string before = text;
+  for (const Number& number : long_numbers(before, is_likely_separator)) {
+    for (const size_t last : std::span(number.places).subspan(kShortestCard - 1)) {
+      const std::string_view rest = std::string_view(before).substr(last + 1);
+      mask(text, number.places.front(), last + std::max(track_after(rest), code_after(rest)));
+    }
+  }
   mask_security_codes(text);
-  return without_card_numbers(text);
+  return text;
 }
 
 std::string masked_id(std::string_view id, Hmac& keyed) {
   constexpr size_t kLongestStart = 64;
   constexpr size_t kHashBytes = 12;
-  const std::vector<Number> numbers = long_numbers(id, is_separator);
-  if (numbers.empty()) return "";
+  const std::string plain = worth_searching(id);
+  const std::vector<Number> numbers = long_numbers(plain, is_separator);
+  std::string without_codes = plain;
+  if (has_any(plain, {"cvv", "CVV", "cvc", "CVC"})) mask_security_codes(without_codes);
+  if (numbers.empty() && without_codes == plain) return "";
   // What follows the number could be the rest of a track.
-  std::string masked(id.substr(0, numbers.front().places.front()));
+  std::string masked = without_codes != plain ? "" : plain.substr(0, numbers.front().places.front());
   if (masked.size() > kLongestStart) masked.clear();
+
   masked += "masked-";
   // In letters, so that the result has no long number, and stays as it is when it is sent back.
   const Digest digest = keyed(std::string("\xff").append(id));
@@ -223,22 +283,35 @@ std::string masked_id(std::string_view id, Hmac& keyed) {
 }
 
 void redact(Charge& charge, std::string_view card, Hmac& keyed) {
-  const bool is_number = is_card_number(card);
-  redact_with(charge, keyed,
-              [&](std::string_view digits) { return is_number && digits.starts_with(card) ? card.size() : 0; });
+  // A card may also be a number that is padded, or has something beside it.
+  const auto is_own = [&](std::string_view digits) -> size_t {
+    if (is_card_number(card) && digits.starts_with(card)) return card.size();
+    for (const Number& number :
+         card.starts_with('0') || !all_digits(card) ? long_numbers(card, is_separator) : std::vector<Number>()) {
+      for (size_t length = std::min(digits.size(), kLongestCard); length >= kShortestCard; --length) {
+        if (number.digits.find(digits.substr(0, length)) != kNowhere && would_pass_as_card(digits.substr(0, length)))
+          return length;
+      }
+    }
+    return 0;
+  };
+  redact_with(charge, keyed, is_own);
 }
 
-void redact_stored(Charge& charge, Hmac& keyed) {
-  redact_with(charge, keyed, [&](std::string_view digits) -> size_t {
+void redact_stored(Record& record, Hmac& keyed, std::span<const CardKey> followers) {
+  const auto is_its_key = [&](const CardKey& key) {
+    return key == record.charge.card || std::ranges::count(followers, key) > 0;
+  };
+  redact_with(record.charge, keyed, [&](std::string_view digits) -> size_t {
     for (size_t length = kShortestCard; length <= std::min(digits.size(), kLongestCard); ++length) {
-      if (CardKey::of_exactly(digits.substr(0, length), keyed) == charge.card) return length;
+      const std::string_view number = digits.substr(0, length);
+      if (passes_luhn(number) ? std::ranges::any_of(possible_keys(number, keyed), is_its_key)
+                              : is_its_key(CardKey::of_exactly(number, keyed)))
+        return length;
     }
     return 0;
   });
-}
 
-void redact_stored(Record& record, Hmac& keyed) {
-  redact_stored(record.charge, keyed);
   for (std::vector<FollowUp>* list : {&record.follow_ups, &record.awaited}) {
     for (FollowUp& follow_up : *list) {
       follow_up.note = redacted_note(follow_up.note);

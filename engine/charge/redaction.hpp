@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -23,9 +24,8 @@ std::string masked_id(std::string_view id, Hmac& keyed);
 // standard spelling.
 void redact(Charge& charge, std::string_view card, Hmac& keyed);
 
-// The same for a stored charge, of whose card only the key is known.
-void redact_stored(Charge& charge, Hmac& keyed);
-// And for its labels too.
-void redact_stored(Record& record, Hmac& keyed);
+// The same for a stored charge and its labels, of whose card only the key is known: its own, or after a reissue one of
+// `followers`.
+void redact_stored(Record& record, Hmac& keyed, std::span<const CardKey> followers = {});
 
 }  // namespace precedent

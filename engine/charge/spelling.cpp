@@ -92,12 +92,18 @@ bool is_card_number(std::string_view standard) {
 std::vector<CardKey> possible_keys(std::string_view card, Hmac& keyed) {
   const std::string standard = standard_card(card);
   const std::string digits = without_any(card, " -");
-  std::vector<std::string> spellings{is_grouped_number(card, digits) ? digits : std::string(card), standard,
-                                     standard + "\u00a0"};
+  std::vector<std::string> spellings{is_grouped_number(card, digits) ? digits : std::string(card), standard};
+  using Around = std::pair<const char*, const char*>;
+  for (const auto& [before, after] :
+       {Around{"", "\u00a0"}, {"\u00a0", ""}, {"\ufeff", ""}, {"", "\u200b"}, {"\"", "\""}, {"'", "'"}, {"=\"", "\""}})
+    spellings.push_back(before + standard + after);
   if (all_digits(standard)) spellings.insert(spellings.end(), {standard + ".0", standard + ".00", "'" + standard});
   if (is_card_number(standard)) {
-    for (const char* separator : {"\u00a0", "\u202f", "."}) spellings.push_back(in_fours(standard, separator));
+    for (const char* separator : {"\u00a0", "\u202f", ".", "\u2013"})
+      spellings.push_back(in_fours(standard, separator));
+    spellings.push_back(with_commas(std::stoull(standard)));
   }
+
   std::vector<CardKey> keys;
   for (const std::string& spelling : spellings) {
     const CardKey key = CardKey::of_exactly(spelling, keyed);

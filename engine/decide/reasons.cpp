@@ -55,7 +55,8 @@ struct Wording {
   std::string pace() const {
     const auto usual = [&] { return fmt::format("where this card averages {} a day", rounded(facts.charges_a_day)); };
     if (signal(Signal::kExcessAttempts) > 0)
-      return fmt::format("{} within 10 minutes, {}", counted(facts.attempts, "charge"), usual());
+      return fmt::format("{} within {}, {}", counted(facts.attempts, "charge"), span_in_words(facts.attempts_ms),
+                         usual());
     if (signal(Signal::kPace) < 1.5 && facts.previous_ms > 0)
       return span_in_words(facts.previous_ms) + " after another charge that is not one of this card's habits";
     if (signal(Signal::kPace) < 0.5) return "";

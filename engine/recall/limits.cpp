@@ -22,7 +22,8 @@ namespace {
 Limits Limits::raised_to(const WantedLimits& wanted) const {
   Limits next = *this;
   if (wanted.retention_ms) {
-    if (*wanted.retention_ms < retention_ms)
+    // An estimate is too high where expiry was running behind.
+    if (*wanted.retention_ms + (retention_is_estimate ? kExpiryStepMs : 0) < retention_ms)
       refuse_lowering("store.retention", span_in_words(*wanted.retention_ms), span_in_words(retention_ms),
                       retention_is_estimate);
     next.retention_ms = *wanted.retention_ms;

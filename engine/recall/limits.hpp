@@ -17,6 +17,7 @@ struct WantedLimits {
 // The same as a store remembers them, so that a run without its configuration deletes no more than one with it.
 struct Limits {
   static constexpr int64_t kDefaultRetentionMs = 550 * kDayMs;
+  static constexpr int64_t kExpiryStepMs = 7 * kDayMs;
   static constexpr size_t kDefaultMaxCharges = 16'000;
 
   int64_t retention_ms = 0;  // Zero in a store that has never been used.
@@ -34,8 +35,7 @@ struct Limits {
   // Charges before this have expired. It moves a week at a time, so that a graph is rebuilt for expiry at most that
   // often.
   int64_t horizon_ms(int64_t newest_ms) const {
-    constexpr int64_t kStepMs = 7 * kDayMs;
-    return floor_div(newest_ms - kept_ms(), kStepMs) * kStepMs;
+    return floor_div(newest_ms - kept_ms(), kExpiryStepMs) * kExpiryStepMs;
   }
 
   bool operator==(const Limits&) const = default;

@@ -17,8 +17,9 @@ struct Facts {
 
   int64_t burst_ms = 0;     // From the second-last charge to this one.
   int64_t previous_ms = 0;  // Since the last charge of a burst. Zero if there is none.
-  size_t attempts = 0;      // In the last ten minutes, with this one.
-  size_t strangers = 0;     // New merchants in a row.
+  size_t attempts = 0;      // With this one, within attempts_ms.
+  int64_t attempts_ms = 0;
+  size_t strangers = 0;  // New merchants in a row.
   size_t odd_charges = 0;
 
   double nearest_km = 0;

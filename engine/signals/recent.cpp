@@ -63,18 +63,27 @@ void describe_burst(const Past& past, Signals& signals, Facts& facts) {
 }
 
 void describe_attempts(const Past& past, Signals& signals, Facts& facts) {
-  constexpr int64_t kWindowMs = 10 * kMinuteMs;
+  constexpr int64_t kShortMs = 10 * kMinuteMs;
   constexpr double kAlwaysAllowed = 3;
+  constexpr double kDayIsWorth = 5;  // A day is allowed so many times as many, and each past that counts as much less.
   const Entry& charge = past.charge();
   if (charge.refund || !charge.has_hour) return;
-  facts.attempts = 1;
+  size_t in_short = 1;
+  size_t in_day = 1;
   past.walk([&](const Entry& entry) {
-    if (charge.time_ms - entry.time_ms > kWindowMs) return false;
-    facts.attempts += static_cast<size_t>(!entry.refund && entry.has_hour && entry.label != Label::kGenuine);
+    const int64_t age_ms = charge.time_ms - entry.time_ms;
+    if (age_ms > kDayMs) return false;
+    const bool counts = !entry.refund && entry.has_hour && entry.label != Label::kGenuine;
+    in_short += static_cast<size_t>(counts && age_ms <= kShortMs);
+    in_day += static_cast<size_t>(counts);
     return true;
   });
-  const double allowed = std::max(kAlwaysAllowed, facts.charges_a_day);
-  signals[Signal::kExcessAttempts] = static_cast<float>(std::max(0.0, static_cast<double>(facts.attempts) - allowed));
+  const double by_day = static_cast<double>(in_day) / kDayIsWorth;
+  const bool is_short = static_cast<double>(in_short) >= by_day;
+  facts.attempts = is_short ? in_short : in_day;
+  facts.attempts_ms = is_short ? kShortMs : kDayMs;
+  const double excess = std::max(static_cast<double>(in_short), by_day) - std::max(kAlwaysAllowed, facts.charges_a_day);
+  signals[Signal::kExcessAttempts] = static_cast<float>(std::max(0.0, excess));
 }
 
 void describe_travel(const Past& past, Signals& signals, Facts& facts) {

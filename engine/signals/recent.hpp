@@ -14,8 +14,8 @@ void describe_pace(const Past& past, Signals& signals, Facts& facts);
 // How many charges outside the card's habits came in the last minutes. It needs `describe_precedents` too.
 void describe_burst(const Past& past, Signals& signals, Facts& facts);
 
-// How many more attempts the last ten minutes had than the card makes in a usual day. Pace reads only three charges,
-// and a burst spares habits, so neither tells sixty attempts from three.
+// How many more attempts the last ten minutes had than the card makes in a usual day, or the last day than in five.
+// Pace reads only three charges, and a burst spares habits, so neither tells sixty attempts from three.
 void describe_attempts(const Past& past, Signals& signals, Facts& facts);
 
 // Whether the cardholder could have got here from the last charge that was made in person.

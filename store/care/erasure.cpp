@@ -67,12 +67,8 @@ Traces erase_keys(DiskStore& store, const CardKey& owner) {
 }
 
 void forget_reissues(Database& database, const CardKey& owner) {
-  const std::string key = keys::part(keys::space(owner), keys::Part::kFollowed);
-  const std::string followers = database.get(key).value_or("");
-  Reader in(followers);
-  for (size_t left = followers.size() / sizeof(CardKey); left > 0; --left) {
-    database.erase(keys::part(keys::space(in.fixed<CardKey>()), keys::Part::kAlias));
-  }
+  for (const CardKey& follower : followers_in(database, owner))
+    database.erase(keys::part(keys::space(follower), keys::Part::kAlias));
 }
 
 }  // namespace

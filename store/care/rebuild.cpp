@@ -9,6 +9,7 @@
 #include "engine/charge/redaction.hpp"
 #include "engine/charge/spelling.hpp"
 #include "store/care/copy.hpp"
+#include "store/care/erasure.hpp"
 #include "store/disk/audit.hpp"
 #include "store/disk/briefs.hpp"
 #include "store/disk/ledger.hpp"
@@ -30,6 +31,7 @@ struct MemoryParts {
 
   std::string space;
   std::map<uint64_t, Member> members{};  // By position.
+  std::vector<CardKey> followers{};
   std::string head{};
   std::string graph{};
   bool same_members = true;
@@ -78,6 +80,7 @@ class Rebuilder {
         progress_ = codec::decode_progress(*bytes);
     });
     ledger_.copy_tombstones(from_);
+    for (const std::string& key : unpurged_erasures(from_)) erased_below_[keys::card_in(key)] = keys::number_in(key);
     // Cards come before the shared memories and the timeline, which are checked against their records.
     from_.scan_readable("", [&](std::string_view key, std::string_view value) {
       take(key, value);
@@ -88,11 +91,18 @@ class Rebuilder {
     merge_merchants();
     finish_progress();
     builder_.finish();
+    result_.ever_learned = progress_.next_sequence;
     result_.met_damage = from_.health().damaged_places > 0;
     return result_;
   }
 
  private:
+  // An erasure cannot delete what is in a damaged block, and a repair may have made that readable again.
+  bool was_erased(const CardKey& card, uint64_t sequence) const {
+    const auto erasure = erased_below_.find(card);
+    return erasure != erased_below_.end() && sequence < erasure->second;
+  }
+
   void take(std::string_view key, std::string_view value) {
     const std::string_view table = key.substr(0, 1);
     if (table == keys::kCards) return take_part(keys::space(keys::card_in(key)), key, value);
@@ -118,10 +128,14 @@ class Rebuilder {
       memory_ = {std::string(space)};
     }
     const auto part = static_cast<keys::Part>(Reader(key.substr(space.size())).fixed<char>());
-    if (part == keys::Part::kRecord) take_record(codec::decode_record(value, keys::card_in(key), keys::number_in(key)));
+    if (part == keys::Part::kRecord) {
+      Record record = codec::decode_record(value, keys::card_in(key), keys::number_in(key));
+      was_erased(keys::card_in(key), record.sequence) ? ledger_.entomb(record) : take_record(std::move(record));
+    }
     if (part == keys::Part::kEntry) take_entry(keys::number_in(key), value);
     if (part == keys::Part::kHead) memory_.head = value;
     if (part == keys::Part::kGraph) memory_.graph = value;
+    if (part == keys::Part::kFollowed) memory_.followers = codec::decode_cards(value);
     if (part == keys::Part::kAlias || part == keys::Part::kFollowed) builder_.put(key, value);
   }
 
@@ -134,7 +148,7 @@ class Rebuilder {
     const bool is_card = keys::is_of_one_card(memory_.space);
     const std::optional<Record> record = is_card ? std::nullopt : ledger_.at(stamp);
     // A card keeps an entry whose record is lost. A shared memory must not, because erasing the card would not find it.
-    if (is_card ? ledger_.has_tombstone(stamp) : !record) {
+    if (is_card ? ledger_.has_tombstone(stamp) || was_erased(keys::card_in(memory_.space), stamp.sequence) : !record) {
       memory_.same_members = false;
       return;
     }
@@ -148,7 +162,7 @@ class Rebuilder {
     Charge& charge = record.charge;
     Charge old = charge;
     standardise(charge);
-    redact_stored(record, *keyed_);
+    redact_stored(record, *keyed_, memory_.followers);
 
     const uint64_t was = tag_of(old.merchant_or_name());
     if (const uint64_t is = tag_of(charge.merchant_or_name()); is != was && is != 0) renamed_merchants_[was] = is;
@@ -220,9 +234,8 @@ class Rebuilder {
   void finish_progress() {
     progress_.next_sequence = std::max<uint64_t>(progress_.next_sequence, respelt_.size());
     if (progress_.limits.retention_ms == 0 && result_.charges > 0) {
-      constexpr int64_t kExpiryLagMs = 14 * kDayMs;
-      progress_.limits = {std::max(kDayMs, progress_.newest_ms - oldest_ms_ - kExpiryLagMs), largest_memory_ * 4 / 5,
-                          true, true};
+      progress_.limits = {std::max(kDayMs, progress_.newest_ms - oldest_ms_ - Limits::kExpiryStepMs),
+                          largest_memory_ * 4 / 5, true, true};
       progress_.currency = currencies_;
       const auto commonest =
           std::ranges::max_element(by_currency_, {}, [](const auto& counted) { return counted.second; });
@@ -238,7 +251,8 @@ class Rebuilder {
   std::optional<Hmac> keyed_;
   Progress progress_;
   MemoryParts memory_;
-  std::vector<bool> respelt_;  // By sequence.
+  std::vector<bool> respelt_;                 // By sequence.
+  std::map<CardKey, uint64_t> erased_below_;  // A sequence.
   std::map<uint64_t, uint64_t> renamed_merchants_;
   int64_t oldest_ms_ = kDistantFutureMs;
   size_t largest_memory_ = 0;

@@ -10,8 +10,10 @@ namespace precedent {
 
 struct Rebuilt {
   size_t charges = 0;
-  size_t lost_charges = 0;  // At least: those that the timeline still names.
+  size_t lost_charges = 0;    // At least: those that the timeline still names.
+  uint64_t ever_learned = 0;  // Those that have expired or been erased too.
   bool met_damage = false;
+  bool lost_files = false;  // Perhaps a whole table, or part of a log.
 };
 
 // Writes a new database from the records that can be read in an old one. Every index is made afresh, and so is each

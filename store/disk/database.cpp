@@ -35,6 +35,9 @@ std::set<std::pair<std::string, uintmax_t>> manifests(const fs::path& folder) {
   return found;
 }
 
+// Whether RocksDB has one of the files that were to be compacted, or has just replaced it or moved it down.
+bool lost_to_own_compaction(const rocksdb::Status& status) { return status.IsAborted() || status.IsInvalidArgument(); }
+
 // What a database shares with its views.
 struct Background {
   std::shared_ptr<UpkeepListener> listener;
@@ -131,10 +134,9 @@ struct Database::State {
                                    ? rocksdb::Status::Aborted()
                                    : db->CompactFiles(options, {file->name}, file->level, -1, &outputs);
       for (const std::string& output : outputs) rewritten.insert(fs::path(output).filename());
-      if (status.IsCorruption() || status.IsIOError()) return status;
+
       if (status.ok()) continue;
-      // RocksDB's own compaction has the file, or has just replaced it or moved it down.
-      if (!status.IsAborted() && !status.IsInvalidArgument() && !status.IsIncomplete()) return status;
+      if (!lost_to_own_compaction(status) && !status.IsIncomplete()) return status;
       std::this_thread::sleep_for(kPause);
     }
     return rocksdb::Status::OK();
@@ -314,6 +316,27 @@ bool Database::purge(std::span<const KeyRange> ranges,
 void Database::stop_purging() {
   state_->background->purging_stopped = true;
   state_->db->DisableManualCompaction();
+}
+
+void Database::compact_newest() {
+  constexpr auto kPause = std::chrono::milliseconds(50);
+  flush();
+  rocksdb::DB& db = *state_->db;
+  rocksdb::CompactionOptions options;
+  options.compression = rocksdb::kDisableCompressionOption;
+  options.output_file_size_limit = db.GetOptions().target_file_size_base;
+  while (health().damaged_places == 0) {
+    rocksdb::ColumnFamilyMetaData levels;
+    db.GetColumnFamilyMetaData(&levels);
+    std::vector<std::string> newest;
+    for (const rocksdb::SstFileMetaData& file : levels.levels.front().files) newest.push_back(file.name);
+    uint64_t base_level = 0;
+    if (newest.empty() || !db.GetIntProperty(rocksdb::DB::Properties::kBaseLevel, &base_level)) return;
+    const rocksdb::Status status = db.CompactFiles(options, newest, static_cast<int>(base_level));
+    if (status.ok() || status.IsCorruption()) return;
+    if (!lost_to_own_compaction(status)) state_->check(status);
+    std::this_thread::sleep_for(kPause);
+  }
 }
 
 void Database::compact() {

@@ -88,6 +88,10 @@ class Database {
   // Any thread may call this, on the database or any view. No purge runs after it.
   void stop_purging();
 
+  // Does now the compaction of the newest files that is soon due. They each have some of every card, so until then a
+  // card is slow to read and to purge.
+  void compact_newest();
+
   // Merges all files into the last level.
   void compact();
 

@@ -30,6 +30,22 @@ std::string check_of(const std::string& key) {
       .substr(0, 16);
 }
 
+// From format 3 the marker is written twice, each with a checksum, so that a flipped byte costs nothing.
+std::string with_checksum(std::string_view body) {
+  return fmt::format("{}checksum {}\nend\n", body, fingerprint_of(body));
+}
+
+// A copy whose checksum holds, or else the whole text. That of a newer format is never passed over.
+std::string_view sound_copy(std::string_view text) {
+  const std::string_view first_line = text.substr(0, text.find('\n'));
+  if (first_line.starts_with("format ") && plain_number(first_line.substr(7)).value_or(0) > kStoreFormat)
+    return first_line;
+  for (const std::string_view copy : {text.substr(0, text.size() / 2), text.substr(text.size() / 2)}) {
+    if (copy == with_checksum(copy.substr(0, copy.rfind("checksum ")))) return copy;
+  }
+  return text.find("checksum ") == std::string_view::npos ? text : "";
+}
+
 bool is_data_name(std::string_view name) { return name.starts_with("data-") && all_digits(name.substr(5)); }
 
 [[noreturn]] void refuse_key(const fs::path& store, const std::string& source) {
@@ -47,7 +63,7 @@ Marker Marker::read(const fs::path& store) {
   }
   const std::string text = read_small_file(store / kMarkerFile, 4096);
   std::map<std::string_view, std::string> lines;
-  for (const std::string_view line : split(text, "\n")) {
+  for (const std::string_view line : split(sound_copy(text), "\n")) {
     const size_t gap = std::min(line.find(' '), line.size());
     lines[line.substr(0, gap)] = trim(line.substr(gap));
   }
@@ -70,11 +86,10 @@ Marker Marker::read(const fs::path& store) {
 }
 
 void Marker::write(const fs::path& store) const {
-  AtomicFile::save(store / kMarkerFile,
-                   fmt::format("format {}\nencoder {}\nkey-check {}\ndata {}\ncontent {}\n{}{}{}end\n", format, encoder,
-                               key_check, data, content, has_old_cards ? "old-cards\n" : "",
-                               needs_upgrade ? "needs-upgrade\n" : "", is_salvaged ? "salvaged\n" : ""),
-                   AtomicFile::Readers::kOwner);
+  const std::string text = with_checksum(fmt::format(
+      "format {}\nencoder {}\nkey-check {}\ndata {}\ncontent {}\n{}{}{}", format, encoder, key_check, data, content,
+      has_old_cards ? "old-cards\n" : "", needs_upgrade ? "needs-upgrade\n" : "", is_salvaged ? "salvaged\n" : ""));
+  AtomicFile::save(store / kMarkerFile, text + text, AtomicFile::Readers::kOwner);
 }
 
 void Marker::check_encoder(const fs::path& store, const std::string& fingerprint) const {
@@ -159,6 +174,12 @@ void StoreFolder::lock() {
 }
 
 void StoreFolder::remove_other_data() const {
+  // If the marker is wrong, the other is the only one that there is.
+  if (!marker_.data.empty() && !fs::is_directory(path_ / marker_.data)) {
+    throw StoreError(fmt::format(
+        "{} names the database {}, which is not there. Nothing was changed. Put it back, or correct that line",
+        (path_ / kMarkerFile).string(), marker_.data));
+  }
   for (const fs::directory_entry& entry : fs::directory_iterator(path_)) {
     const std::string name = entry.path().filename().string();
     if (is_data_name(name) && name != marker_.data) fs::remove_all(entry.path());

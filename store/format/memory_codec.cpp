@@ -165,6 +165,12 @@ std::vector<MerchantChange> decode_merchant_note(std::string_view note) {
   return changes;
 }
 
+std::vector<CardKey> decode_cards(std::string_view bytes) {
+  std::vector<CardKey> cards;
+  for (Reader in(bytes); !in.at_end();) cards.push_back(in.fixed<CardKey>());
+  return cards;
+}
+
 std::string encode_progress(const Progress& progress) {
   std::string bytes;
   Writer out(bytes);
@@ -180,6 +186,9 @@ std::string encode_progress(const Progress& progress) {
   out.count(progress.currency.named);
   out.count(progress.currency.unnamed);
   out.fixed(progress.currency.unnamed_log_sum);
+  out.fixed(progress.currency.rival);
+  out.count(progress.currency.rival_lead);
+  out.count(progress.currency.was_configured ? 1 : 0);
   return bytes;
 }
 
@@ -192,7 +201,8 @@ Progress decode_progress(std::string_view bytes) {
   if (in.at_end()) return progress;  // Before format 3.
   progress.arrivals_spent = in.count(Progress::kMostArrivalsAtOnce);
   progress.limits = {in.integer(kMaxTimeMs), in.count(UINT32_MAX), in.count(1) == 1, in.count(1) == 1};
-  progress.currency = {in.fixed<uint16_t>(), in.count(), in.count(), in.fixed<double>()};
+  progress.currency = {in.fixed<uint16_t>(), in.count(), in.count(),      in.fixed<double>(),
+                       in.fixed<uint16_t>(), in.count(), in.count(1) == 1};
   in.expect_end();
   return progress;
 }

@@ -26,6 +26,9 @@ struct MerchantChange {
 void append_merchant_change(std::string& note, uint64_t tag, bool dropped, std::span<const Merchant::Period> periods);
 std::vector<MerchantChange> decode_merchant_note(std::string_view note);
 
+// The cards that a reissue has led to one memory.
+std::vector<CardKey> decode_cards(std::string_view bytes);
+
 std::string encode_progress(const Progress& progress);
 Progress decode_progress(std::string_view bytes);
 

@@ -42,6 +42,17 @@ TEST_CASE("An amount is judged by what it is worth, whatever its currency and th
   CHECK(rig.answer(paid_in(given.currency, 60, given.amount)).score == tried.score);
 }
 
+TEST_CASE("One early charge does not decide what amounts without a currency are in") {
+  MemoryRig rig;
+  Event first = paid_in(GENERATE("JPY", "XXX"), -1, GENERATE(0, 3000));
+  first.record.charge.card = card_named("another");
+  rig.run(first);
+  const char* usual = GENERATE("USD", "");
+  for (int day = 0; day < 60; ++day) rig.run(paid_in(usual, day, 20));
+  CHECK(rig.dry_run(paid_in("", 60, 3000)).decision == Decision::kReview);
+  CHECK(rig.dry_run(paid_in("JPY", 60, 3000)).decision == Decision::kApprove);
+}
+
 TEST_CASE("New rates, or a new base, give the answers that they would have given all along") {
   const Settings later = GENERATE(based_on("USD", {{"EUR", 1.08}}), based_on("USD", {{"EUR", 90}}), based_on("JPY"));
   const StoreOptions options{.graph_from = GENERATE(size_t{0}, size_t{20'000})};

@@ -51,10 +51,11 @@ TEST_CASE("A charge's own number is left nowhere, however it is grouped, and whe
     charge.merchant = written();
     charge.city = written();
     charge.attributes = {{"memo", written()}, {"z" + card, "1"}};
-    Charge stored = charge;
+    Record stored;
+    stored.charge = charge;
     redact(charge, card, keyed);
     redact_stored(stored, keyed);
-    CHECK(stored == charge);
+    CHECK(stored.charge == charge);
     CHECK(charge.id == masked_id(id, keyed));
     CHECK(masked_id(charge.id, keyed).empty());
     REQUIRE(charge.attributes.size() == 1);
@@ -87,12 +88,41 @@ TEST_CASE("Security codes and track data go, and numbers that only look like a c
             {"cvc", "match"}, {"cvv_check", "1"}, {"device", "490154203237518"}, {"raw", raw}, {"track", "7"}});
 }
 
+TEST_CASE(
+    "Card data is found under any usual name, inside other text, and behind a card that is more than its number") {
+  Hmac keyed("a key");
+  const auto left_of = [&](const char* name, const std::string& value, const char* card = "4111111111111111") {
+    Charge charge;
+    charge.attributes = {{name, value}};
+    redact(charge, standard_card(card), keyed);
+    return std::string(charge.attribute(name));
+  };
+  for (const char* name : {"billing_cvv", "source.cvc", "card_verification_value", "cid", "cv2", "card_code", "pin"})
+    CHECK(left_of(name, "7391").empty());
+  for (const char* name : {"cvv_result", "customer_id", "cvc_attempts", "pin_code"})
+    CHECK(left_of(name, "7391") == "7391");
+  for (const char* value : {R"({"security_code":"739"})", R"({"cardCvv": 739})", "<cvv>739</cvv>", "CVV was (739)",
+                            "4111111111111111|12/27|739", "4111 1111 1111 1111=2712101739",
+                            "4111111111111111%3D2712101739", "4111%201111%201111%201111=2712101739"})
+    CHECK_THAT(left_of("memo", value), !Catch::Contains("739") && !Catch::Contains("1111"));
+  CHECK_THAT(left_of("emv", "57134111111111111111d2712101739F", "a token"),
+             !Catch::Contains("739") && !Catch::Contains("1111"));
+  for (const char* card : {"0004111111111111111", "4111111111111111|01", "VISA 4111_1111_1111_1111"})
+    CHECK(left_of("memo", "4111111111111111", card) == std::string(16, '*'));
+  for (const char* id : {"48CF4C23099827471349635D56891923", "202612011030^POS^17", "CID-1234"}) {
+    Charge charge;
+    charge.id = id;
+    redact(charge, "4111111111111111", keyed);
+    CHECK(charge.id == id);
+  }
+}
+
 TEST_CASE("A note loses card numbers and codes, and keeps dates and prices") {
   for (const char* gap : {"", ".", "\u00a0", "  ", " - ", "\n", "/"}) {
     const std::string note = redacted_note(std::string("4111") + gap + "1111" + gap + "1111" + gap + "1111, CVV: 123");
     CHECK(std::ranges::none_of(note, is_digit));
   }
-  const std::string plain = "called 05.01.2025, 10:30, about 100.00, 250.00 and 1,300.50";
+  const std::string plain = "called 05.01.2025, 10:30, about 100.00, 250.00 and 1,300.50 or 100, 250, 999, 120";
   CHECK(redacted_note(plain) == plain);
 }
 

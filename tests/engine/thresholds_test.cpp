@@ -13,7 +13,7 @@ int64_t day_of(const Event& event) { return (event.record.charge.time.unix_ms - 
 
 // The day on which a history's labels are found to stop being complete.
 int64_t complete_days(const std::vector<Event>& events) {
-  return (labels_complete_until(ListedHistory(events), kStartMs + 120 * kDayMs) - kStartMs) / kDayMs;
+  return (find_labelled_period(ListedHistory(events), kStartMs + 120 * kDayMs).until_ms - kStartMs) / kDayMs;
 }
 
 // Every card starts on the first day, and ends with one fraud that stands well apart.
@@ -74,16 +74,17 @@ TEST_CASE("An attack that no label has shown is reviewed under a trained model")
   std::vector<Event> events = population(4, 30, 3000, true);
   Event usual = events.back();
   usual.record.awaited.clear();
-  for (int attempt = 0; attempt < 60; ++attempt) {
+  const auto [attempts, seconds] = GENERATE(std::pair(60, 10), std::pair(120, 300));
+  for (int attempt = 0; attempt < attempts; ++attempt) {
     usual.record.charge.id += "+";
-    usual.record.charge.time.unix_ms += 10 * kSecondMs;
+    usual.record.charge.time.unix_ms += seconds * kSecondMs;
     events.push_back(usual);
   }
   const std::vector<Event> done = uninterrupted(events);
   CHECK(std::ranges::none_of(std::span(done).last(50),
                              [](const Event& e) { return e.record.answer.decision == Decision::kApprove; }));
   CHECK_THAT(done.back().record.answer.reasons.front(),
-             Catch::Contains("within 10 minutes") || Catch::Contains("repeats"));
+             Catch::Contains("charges within") || Catch::Contains("repeats"));
 }
 
 TEST_CASE("The period whose labels are complete is found from the labels themselves") {
@@ -108,6 +109,29 @@ TEST_CASE("The period whose labels are complete is found from the labels themsel
       if (day_of(event) >= 90) event.record.awaited.front().kind = FollowUp::Kind::kGenuine;
     }
     CHECK(complete_days(events) == 90);
+  }
+  SECTION("frauds that are not reported yet are marked genuine, and reports take up to 50 days") {
+    Random random(1);
+    for (Event& event : events) {
+      if (day_of(event) + random.between(0, 50) >= 120) event.record.awaited.front().kind = FollowUp::Kind::kGenuine;
+    }
+    CHECK(complete_days(events) == Approx(70).margin(12));
+  }
+  SECTION("labels start late, or have a hole") {
+    const auto [from, until] = GENERATE(std::pair(0, 50), std::pair(60, 90));
+    keep_labels([from = from, until = until](const Event& event, const FollowUp& /*label*/) {
+      return day_of(event) < from || day_of(event) >= until;
+    });
+    const LabelledPeriod found = find_labelled_period(ListedHistory(events), kDistantFutureMs);
+    REQUIRE(found.gaps.size() == 1);
+    CHECK((found.gaps[0].from_ms == kStartMs + from * kDayMs && found.gaps[0].until_ms == kStartMs + until * kDayMs));
+    CHECK(complete_days(events) >= 119);
+  }
+  SECTION("every label bears the day of the export") {
+    keep_labels([](const Event& /*event*/, FollowUp& label) {
+      return (label = {label.kind, kStartMs + 121 * kDayMs}).is_label();
+    });
+    CHECK(complete_days(events) >= 119);
   }
   SECTION("frauds are reported up to 30 days late") {
     keep_labels(is_fraud);

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import charge, charges_in, eventually, rows, run, write_rows
+from support import ROOT, charge, charges_in, eventually, rows, run, write, write_rows
 
 KEY = {"PRECEDENT_HASH_KEY": "a hashing key that is only for tests"}
 CARDS = [f"card-{number}" for number in range(1, 61)]
@@ -64,21 +64,21 @@ def test_replay_scores_what_it_can_and_fails_and_erasure_succeeds(ids):
     assert "0 charges" in run("verify", "--store", "store")
 
 
-@pytest.mark.parametrize("harm", ["list of files", "log", "table's end", "table gone"])
+@pytest.mark.parametrize("harm", ["list of files", "log", "footer", "index", "table gone"])
 def test_a_store_that_will_not_open_is_salvaged_from_its_files(ids, harm):
     probes = [charge(f"late {number}", 100, card=CARDS[number % 60]) for number in range(5000)]
     run("replay", write_rows("next.csv", probes), "--store", "store", "--out", "o.csv", env=KEY)
-    shutil.copytree("store", "sound")
     if harm == "table gone":
         largest("store").unlink()
     else:
-        pattern, share = {"list of files": ("MANIFEST*", 0.5), "log": ("*.log", 0.9), "table's end": ("*.sst", 1)}[harm]
+        places = {"list of files": ("MANIFEST*", 0.5), "log": ("*.log", 0.9), "footer": ("*.sst", 1)}
+        pattern, share = places.get(harm, ("*.sst", 1 - 2000 / largest("store").stat().st_size))
         flip(largest("store", pattern), share)
     assert "is not sound" in run("verify", "--store", "store", status=1)
     run("salvage", "--store", "store", "--out", "salvaged")
     assert "is sound" in run("verify", "--store", "salvaged")
     kept, late = exported("salvaged"), {probe["id"] for probe in probes}
-    assert {"list of files": kept == ids | late, "log": kept > ids}.get(harm, kept >= late)
+    assert {"table gone": kept >= late, "log": kept > ids}.get(harm, kept == ids | late)
 
 
 def test_a_damaged_backup_is_not_restored_as_if_whole(ids):
@@ -89,3 +89,18 @@ def test_a_damaged_backup_is_not_restored_as_if_whole(ids):
     assert not Path("restored").exists()
     run("salvage", "--store", "backup", "--out", "restored")
     assert len(exported("restored")) > len(ids) - 100
+
+
+def test_no_flipped_byte_in_the_marker_costs_any_data():
+    run("replay", write_rows("f.csv", [charge("a")]), "--store", "store", env=KEY)
+    marker = Path("store/PRECEDENT")
+    sound = marker.read_bytes()
+    for at in range(10, len(sound), 9):
+        marker.write_bytes(sound[:at] + bytes([sound[at] ^ 2]) + sound[at + 1 :])
+        assert "1 were already" in run("replay", "f.csv", "--store", "store", "--out", "o.csv", env=KEY)
+
+    shutil.copytree(ROOT / "tests/formats/v2/store", "old")
+    write("old/PRECEDENT", Path("old/PRECEDENT").read_text().replace("data-1", "data-3"))
+    for command in ("salvage", "erase"):
+        assert "names the database data-3" in run(command, "--store", "old", status=1, env=KEY)
+    assert Path("old/data-1/CURRENT").exists()
