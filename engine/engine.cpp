@@ -17,23 +17,12 @@ namespace {
 
 constexpr size_t kInsertsPerCharge = 8;
 constexpr size_t kWorthThreads = 16;
-constexpr size_t kMaxArrivals = 2 * Engine::kStepCharges;
 
 // A batch is larger than the processor's cache, and long text lies apart from its record.
 void prefetch_text(const Record& record) {
   prefetch(record.charge.id.data(), 1);
   prefetch(record.charge.merchant.data(), 1);
   prefetch(record.answer.reasons.data(), 1);
-}
-
-// `before` is told whether the charge will still vouch as it did.
-void restate(Memory& memory, const Record& record, std::optional<double> rate, FunctionRef<void(bool)> before) {
-  const std::optional<uint32_t> slot = memory.find(record.sequence);
-  if (!slot) return;
-  Entry entry = memory[*slot];
-  entry.take_standing(record, rate);
-  before(entry.vouches(kDistantFutureMs) == memory[*slot].vouches(kDistantFutureMs));
-  memory.replace(*slot, entry);
 }
 
 void withhold_good_news(Record& record) {
@@ -209,68 +198,6 @@ void Engine::take_charge(Event& event) {
   if (home != rates_.home()) job.rate = 1;
 }
 
-void Engine::take_follow_up(Event& event) {
-  std::string& id = event.record.charge.id;
-  std::optional<Record> known;
-  try {
-    if (!event.masked_id.empty()) {
-      settle(event.masked_id);
-      if (!storage_.find(id)) id = event.masked_id;
-    }
-    known = storage_.find(id);
-    if (!known || known->charge.time.unix_ms < horizon_ms_) {
-      event.status = !known && storage_.was_erased(id) ? Event::Status::kErased : Event::Status::kUnknown;
-      return;
-    }
-  } catch (const DamageError&) {
-    event.status = Event::Status::kDamaged;
-    return;
-  }
-  if (event.kind == Event::Kind::kAwait) await(*known, event.record.awaited);
-  Record& record = event.record = std::move(*known);
-  if (event.kind == Event::Kind::kAwait) return;
-  const Label was = record.standing().label;
-  if (record.is_full()) {
-    event.status = Event::Status::kFull;
-  } else if (record.follow(event.follow_up)) {
-    restate_everywhere(event, was);
-  } else {
-    event.status = Event::Status::kRepeated;
-  }
-}
-
-void Engine::await(Record& known, std::span<const FollowUp> follow_ups) {
-  bool changed = false;
-  for (const FollowUp& follow_up : follow_ups) changed = known.await(follow_up) || changed;
-  if (changed) storage_.update(known);
-}
-
-// Returns how many arrived. Those of expired charges do not count, because only some kinds of storage still have them.
-size_t Engine::take_due(int64_t time_ms, size_t most) {
-  size_t taken = 0;
-  while (taken < most) {
-    if (run_due_ms_ < time_ms) finish_run();
-    if (arrival_count_ == kMaxArrivals) {
-      finish();
-      storage_.commit();
-    }
-    if (arrival_count_ == arrivals_.size()) arrivals_.emplace_back().kind = Event::Kind::kFollowUp;
-    Event& event = arrivals_[arrival_count_];
-    Record& record = event.record;
-    if (!storage_.take_due(time_ms, record)) break;
-    if (settle(record.charge.id)) record = storage_.find(record.charge.id).value_or(Record());
-    if (record.awaited.empty() || record.awaited.front().arrived_ms >= time_ms ||
-        record.charge.time.unix_ms < horizon_ms_)
-      continue;
-    ++arrival_count_;
-    ++taken;
-    const Label was = record.standing().label;
-    record.take_awaited();
-    restate_everywhere(event, was);
-  }
-  return taken;
-}
-
 void Engine::advance_time(int64_t time_ms) {
   Progress& progress = storage_.progress();
   progress.newest_ms = std::max(progress.newest_ms, time_ms);
@@ -279,51 +206,6 @@ void Engine::advance_time(int64_t time_ms) {
   horizon_ms_ = limits_.horizon_ms(progress.newest_ms);
   drop_before(storage_.cohort(), horizon_ms_);
   drop_before(storage_.known_frauds(), horizon_ms_);
-}
-
-void Engine::restate_everywhere(Event& event, Label was) {
-  const Record& record = event.record;
-  // Other cards must be judged without a change that came after them, so one that they could notice ends the run.
-  restate(storage_.cohort(), record, rate_of(record.charge), [&](bool vouches_alike) {
-    if (!vouches_alike) finish_run();
-  });
-  const Standing standing = record.standing();
-  const bool changes_verdict = (was == Label::kFraud) != (standing.label == Label::kFraud);
-  const auto take_standing = [&](Entry& entry) { entry.take_standing(record, std::nullopt); };
-  // Most follow-ups need neither the charge's vector nor a rate.
-  if (!changes_verdict && !standing.cleared &&
-      storage_.change_unloaded(record.charge.card, record.sequence, take_standing))
-    return storage_.update(record);
-  Memory* card = nullptr;
-  try {
-    card = &storage_.memory(record.charge.card);
-  } catch (const DamageError&) {
-    // The record keeps the follow-up, and salvaging the store rebuilds the card's memory from its records.
-    return storage_.update(record);
-  }
-  refreshed(*card);
-  if (changes_verdict) share_verdict(record, *card);
-  add_job(event, *card, true);
-}
-
-void Engine::share_verdict(const Record& record, const Memory& card) {
-  const std::optional<double> rate = rate_of(record.charge);
-  Entry entry = Entry::of(record.charge, rate);
-  entry.sequence = record.sequence;
-  entry.take_standing(record, rate);
-  // The run could be about to evict the charge from its card.
-  if (card.size() + job_count_ > limits_.max_charges) finish_run();
-
-  const std::optional<uint32_t> slot = card.find(record.sequence);
-  entry.surplus = !slot || card[*slot].surplus;
-  if (const uint64_t tag = tag_of(record.charge.merchant_or_name()); tag != 0 && !entry.refund) {
-    constexpr float kQuietBelow = 3;
-    const bool quiet = slot && card[*slot].evidence < kQuietBelow;
-    storage_.merchant(tag).count_fraud(entry.time_ms, quiet, entry.label == Label::kFraud ? 1 : -1);
-  }
-  std::vector<int16_t> vector;
-  if (slot) vector.assign(card.index().at(*slot).begin(), card.index().at(*slot).end());
-  known_frauds::update(storage_, entry, vector, [&] { finish_run(); });
 }
 
 Engine::Job& Engine::add_job(Event& event, Memory& card, bool learn) {

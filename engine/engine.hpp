@@ -65,6 +65,8 @@ class Engine {
   size_t take_due(int64_t time_ms, size_t most);
   void advance_time(int64_t time_ms);
   void await(Record& known, std::span<const FollowUp> follow_ups);
+  // `before` is told whether the charge will still vouch as it did.
+  static void restate(Memory& memory, const Record& record, std::optional<double> rate, FunctionRef<void(bool)> before);
   void restate_everywhere(Event& event, Label was);
   bool settle(const std::string& id);
 

@@ -86,8 +86,7 @@ class LabelSurvey {
     const bool one_stamp = std::ranges::any_of(
         reports_by_day_, [&](const auto& day) { return day.second > 10 && 2 * day.second > delays_ms_.size(); });
     const bool shows_delay = has_timed_reports_ ? !one_stamp : labelled_ms <= last_ms;
-    return {std::min({shows_delay ? reported_until(last_ms) : kDistantFutureMs,
-                      std::ranges::max(sudden_fall(), steady_fall(), {}, &Fall::evidence).from_ms,
+    return {std::min({shows_delay ? reported_until(last_ms) : kDistantFutureMs, fall_begins(),
                       labels_stop_at(labelled_ms) ? labelled_ms : kDistantFutureMs}),
             std::move(gaps)};
   }
@@ -147,6 +146,15 @@ class LabelSurvey {
     return std::max(last_ms, reports_.bulk().second) - *slow + 1;
   }
 
+  // Once reports are known to stop, it takes less to believe that they had been thinning out before.
+  int64_t fall_begins() const {
+    constexpr double kEvidenceOfThinning = 2.5;
+    const Fall sudden = sudden_fall();
+    const Fall steady = steady_fall(days_.rbegin()->first + 1, kLeastEvidence);
+    if (steady.evidence >= sudden.evidence) return steady.from_ms;
+    return std::min(sudden.from_ms, steady_fall(floor_div(sudden.from_ms, kDayMs), kEvidenceOfThinning).from_ms);
+  }
+
   // The likeliest day from which reported fraud falls away, if chance does not explain it.
   Fall sudden_fall() const {
     Fall best;
@@ -161,28 +169,29 @@ class LabelSurvey {
     return best;
   }
 
-  // The same for a steady decline to nothing at the end, as where reports take weeks and bear no times.
-  Fall steady_fall() const {
-    constexpr int64_t kSlowestDays = 120;
-    const int64_t end_day = days_.rbegin()->first + 1;
-    Fall best;
+  // The same for a steady decline to nothing by `end_day`, as where reports take weeks and bear no times. It is dated
+  // from when nine in ten have been reported.
+  Fall steady_fall(int64_t end_day, double least_evidence) const {
+    constexpr int64_t kSlowestDays = 75;  // A longer fall could as well be one in fraud itself.
+    const auto end = days_.lower_bound(end_day);
+    LabelCounts all;
+    for (auto day = days_.begin(); day != end; ++day) all = all.plus(day->second);
+    Fall best{.evidence = least_evidence};
     LabelCounts earlier;
-    for (auto start = days_.begin(); start != days_.end(); earlier = earlier.plus((start++)->second)) {
-      const LabelCounts later = all_.plus(earlier, -1);
-      if (end_day - start->first > kSlowestDays || 3 * earlier.charges < all_.charges ||
-          !fraud_falls_to(0.7, earlier, later))
+    for (auto start = days_.begin(); start != end; earlier = earlier.plus((start++)->second)) {
+      if (end_day - start->first > kSlowestDays || 3 * earlier.charges < all.charges ||
+          !fraud_falls_to(0.7, earlier, all.plus(earlier, -1)))
         continue;
       double evidence = 0;
       double exposure = earlier.charges;
-      for (auto day = start; day != days_.end(); ++day) {
+      for (auto day = start; day != end; ++day) {
         const double reported =
             (static_cast<double>(end_day - day->first) - 0.5) / static_cast<double>(end_day - start->first);
         evidence += day->second.defrauded * std::log(reported);
         exposure += day->second.charges * reported;
       }
-      evidence += all_.defrauded * std::log(all_.charges / exposure);
-
-      if (evidence > best.evidence) best = {evidence, start->first * kDayMs};
+      evidence += all.defrauded * std::log(all.charges / exposure);
+      if (evidence > best.evidence) best = {evidence, (start->first + (end_day - start->first) / 10) * kDayMs};
     }
     return best;
   }

@@ -76,7 +76,10 @@ size_t track_after(std::string_view rest) {
   for (const std::string_view separator : {"=", "D", "d", "%3D", "%3d"})
     start = rest.starts_with(separator) ? separator.size() : start;
   const size_t digits = leading_digits(rest.substr(start));
-  return start > 0 && digits >= 7 && rest.substr(start + 2, 2) <= "12" ? start + digits : 0;
+  if (start == 0 || digits < 7 || rest.substr(start + 2, 2) > "12") return 0;
+  // The issuer's own data, up to the closing ?, may have spaces.
+  const size_t end = rest.find_first_not_of("0123456789 ", start);
+  return end != kNowhere && rest[end] == '?' ? end : start + digits;
 }
 
 // Or is an expiry and a security code, as in |12/27|739.
@@ -182,7 +185,8 @@ bool is_secret(std::string_view attribute, std::string_view value) {
     return false;
   if (has_any(letters, {"pinblock"}) || (digits == 4 && words.ends_with(" pin "))) return true;
   if (digits <= 4) {
-    return has_any(letters, {"cvv", "cvc", "securitycode", "cardcode", "cardverification", "cardcid", "amexcid"}) ||
+    return has_any(letters, {"cvv", "cvc", "securitycode", "securitynum", "seccode", "cardcode", "cardverification",
+                             "cardcid", "amexcid"}) ||
            has_any(words, {" csc ", " cvn ", " cav ", " cvd ", " ccv ", " cv "}) || (words == " cid " && digits > 2);
   }
   return digits >= kShortestCard &&

@@ -94,10 +94,17 @@ std::vector<CardKey> possible_keys(std::string_view card, Hmac& keyed) {
   const std::string digits = without_any(card, " -");
   std::vector<std::string> spellings{is_grouped_number(card, digits) ? digits : std::string(card), standard};
   using Around = std::pair<const char*, const char*>;
-  for (const auto& [before, after] :
-       {Around{"", "\u00a0"}, {"\u00a0", ""}, {"\ufeff", ""}, {"", "\u200b"}, {"\"", "\""}, {"'", "'"}, {"=\"", "\""}})
+  for (const auto& [before, after] : {Around{"", "\u00a0"},
+                                      {"\u00a0", ""},
+                                      {"\ufeff", ""},
+                                      {"", "\u200b"},
+                                      {"\u200b", ""},
+                                      {"\"", "\""},
+                                      {"'", "'"},
+                                      {"=\"", "\""}})
     spellings.push_back(before + standard + after);
-  if (all_digits(standard)) spellings.insert(spellings.end(), {standard + ".0", standard + ".00", "'" + standard});
+  if (all_digits(standard))
+    spellings.insert(spellings.end(), {standard + ".0", standard + ".00", standard + ",00", "'" + standard});
   if (is_card_number(standard)) {
     for (const char* separator : {"\u00a0", "\u202f", ".", "\u2013"})
       spellings.push_back(in_fours(standard, separator));
