@@ -86,6 +86,10 @@ TEST_CASE("Security codes and track data go, and numbers that only look like a c
   CHECK(charge.attributes ==
         decltype(charge.attributes){
             {"cvc", "match"}, {"cvv_check", "1"}, {"device", "490154203237518"}, {"raw", raw}, {"track", "7"}});
+
+  charge.attributes = {{"raw", "%B4111111111111111^DOE/J^2512101 0000739?"}, {"sec_code", "739"}};
+  redact(charge, "a token", keyed);
+  CHECK(charge.attributes == decltype(charge.attributes){{"raw", "%B" + std::string(38, '*') + "?"}});
 }
 
 TEST_CASE(
