@@ -1,5 +1,7 @@
 #include "engine/charge/redaction.hpp"
 
+#include <unicode/uchar.h>
+#include <unicode/unistr.h>
 #include <algorithm>
 #include <functional>
 #include <span>
@@ -194,10 +196,23 @@ bool is_secret(std::string_view attribute, std::string_view value) {
           has_any(words, {" pan ", " track "}));
 }
 
+// The text with every script's digits in ASCII, and a URL's spaces as spaces. Nothing if that cannot change it.
+std::string with_plain_digits(std::string_view text) {
+  if (std::ranges::none_of(text, [](char c) { return (c & 0x80) != 0 || c == '%'; })) return "";
+  icu::UnicodeString wide = icu::UnicodeString::fromUTF8(text).findAndReplace(u"%20", u" ");
+  for (int32_t at = 0; at < wide.length(); ++at) {
+    if (const int32_t digit = u_charDigitValue(wide[at]); digit >= 0)
+      wide.setCharAt(at, static_cast<char16_t>(u'0' + digit));
+  }
+  std::string plain;
+  wide.toUTF8String(plain);
+  return plain;
+}
+
 // An id with its digits in ASCII, or nothing if it has neither a number long enough for a card's nor the V of CVV.
 std::string worth_searching(std::string_view id) {
-  if (std::ranges::any_of(id, [](char c) { return (c & 0x80) != 0 || (c | 0x20) == 'v'; }))
-    return normalised(id, LineBreaks::kKeep);
+  if (const std::string plain = with_plain_digits(id); !plain.empty()) return normalised(plain, LineBreaks::kKeep);
+  if (id.find_first_of("vV") != kNowhere) return normalised(id, LineBreaks::kKeep);
   size_t run = 0;
   for (const char letter : id) {
     run = is_letter(letter) ? 0 : run + static_cast<size_t>(is_digit(letter));
@@ -221,6 +236,7 @@ void redact_with(Charge& charge, Hmac& keyed, CardMatcher matches) {
   if (holds_card_data(charge.id, matches)) charge.id = masked_id(charge.id, keyed);
   std::erase_if(charge.attributes, [](const auto& named) { return is_secret(named.first, named.second); });
   const auto mask_all = [&](std::string& text, bool is_descriptor = false) {
+    if (std::string plain = with_plain_digits(text); mask_own_number(plain, matches)) text = std::move(plain);
     if (!has_digits_for_a_card(text)) return false;
     const bool found = mask_own_number(text, matches);
     mask_valid_numbers(text, is_descriptor);

@@ -90,6 +90,14 @@ TEST_CASE("Security codes and track data go, and numbers that only look like a c
   charge.attributes = {{"raw", "%B4111111111111111^DOE/J^2512101 0000739?"}, {"sec_code", "739"}};
   redact(charge, "a token", keyed);
   CHECK(charge.attributes == decltype(charge.attributes){{"raw", "%B" + std::string(38, '*') + "?"}});
+
+  charge.id = "4111%201111%201111%201111";
+  charge.attributes = {{"url", "n=" + charge.id}, {"memo", "٤١١١١١١١١١١١١١١١"}, {"other", "٤١%20"}};
+  redact(charge, "4111111111111111", keyed);
+  CHECK(charge.id.starts_with("masked-"));
+  CHECK(charge.attributes == decltype(charge.attributes){{"url", "n=" + std::string(19, '*')},
+                                                         {"memo", std::string(16, '*')},
+                                                         {"other", "٤١%20"}});
 }
 
 TEST_CASE(
