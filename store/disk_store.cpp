@@ -1,11 +1,15 @@
 #include "store/disk_store.hpp"
 
+#include <algorithm>
+
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 #include "engine/recall/eviction.hpp"
+#include "store/care/erasure.hpp"
 #include "store/care/salvage.hpp"
 #include "store/format/bytes.hpp"
 #include "store/format/memory_codec.hpp"
+#include "store/format/record_codec.hpp"
 
 namespace precedent {
 namespace {
@@ -50,6 +54,7 @@ decltype(auto) reporting(const Database& database, Read read) {
 DiskStore::DiskStore(StoreFolder& folder, const StoreOptions& options, const DatabaseOptions& database)
     : database_(ready_database(folder, database), Database::Mode::kWrite, database),
       ledger_(database_),
+      erasures_(folder.path()),
       cards_(options),
       cohort_(database_, std::string(keys::kCohort), 0),
       known_frauds_(database_, std::string(keys::kKnownFrauds), 0),
@@ -57,6 +62,7 @@ DiskStore::DiskStore(StoreFolder& folder, const StoreOptions& options, const Dat
   if (const std::optional<std::string> bytes = database_.get(keys::kProgress)) {
     progress_ = saved_progress_ = codec::decode_progress(*bytes);
   }
+  finish_erasures(*this, ErasureJournal::read(folder.path()));
 }
 
 CardKey owner_in(const Database& database, const CardKey& card) {
@@ -72,6 +78,15 @@ bool holds_card(const Database& database, const CardKey& card) {
   bool found = false;
   const auto take_first = [&](std::string_view /*key*/, std::string_view /*value*/) { return !(found = true); };
   return !database.try_reading([&] { database.scan(keys::space(card), take_first); }) || found;
+}
+
+std::vector<CardKey> owners_in(const Database& database, std::span<const CardKey> possible) {
+  std::vector<CardKey> owners;
+  for (const CardKey& key : possible) {
+    if (!holds_card(database, key)) continue;
+    if (const CardKey owner = owner_in(database, key); std::ranges::count(owners, owner) == 0) owners.push_back(owner);
+  }
+  return owners;
 }
 
 CardKey held_key(const Database& database, const CardKey& standard, std::span<const CardKey> possible) {
@@ -152,6 +167,7 @@ void DiskStore::seal() {
 }
 
 void DiskStore::stage() {
+  erasures_.save();
   cards_.save(database_);
   cohort_.save(database_);
   known_frauds_.save(database_);
@@ -179,9 +195,55 @@ bool DiskStore::reissue(const CardKey& card, const CardKey& replacement) {
   if (owner(replacement) != replacement || memory(replacement).size() > 0) return false;
   // Cards that already lead to the replacement would be left behind.
   if (database_.get(followers_key(replacement))) return false;
-  database_.put(followers_key(heir), keys::of_card(database_.get(followers_key(heir)).value_or(""), replacement));
-  database_.put(alias_key(replacement), keys::of_card("", heir));
+  link(replacement, heir);
   return true;
+}
+
+void DiskStore::link(const CardKey& follower, const CardKey& owner) {
+  database_.put(followers_key(owner), keys::of_card(database_.get(followers_key(owner)).value_or(""), follower));
+  database_.put(alias_key(follower), keys::of_card("", owner));
+}
+
+void DiskStore::merge(std::span<const CardKey> possible) {
+  const std::vector<CardKey> owners = owners_in(database_, possible);
+  if (owners.size() < 2) return;
+  cards_.save(database_);
+  for (const CardKey& owner : owners) {
+    // All is read before anything is changed.
+    database_.scan(keys::space(owner), [](std::string_view /*key*/, std::string_view /*value*/) { return true; });
+    cards_.drop(owner);
+  }
+  for (const CardKey& other : std::span(owners).subspan(1)) {
+    move_charges(other, owners.front());
+    for (const CardKey& follower : followers_in(database_, other)) link(follower, owners.front());
+    database_.erase(followers_key(other));
+    link(other, owners.front());
+  }
+}
+
+// Records and entries are numbered by the store's one sequence, so they fall into place among the other card's.
+void DiskStore::move_charges(const CardKey& from, const CardKey& to) {
+  using keys::Part;
+  const std::string space = keys::space(from);
+  std::vector<std::pair<std::string, std::string>> found;
+  database_.scan(space, [&](std::string_view key, std::string_view value) {
+    found.emplace_back(key, value);
+    return true;
+  });
+  std::string no_graph;
+  Writer(no_graph).count(0);
+  for (const auto& [key, value] : found) {
+    if (key == followers_key(from)) continue;
+    database_.erase(key);
+    if (key.starts_with(keys::part(space, Part::kRecord))) {
+      ledger_.add(codec::decode_record(value, to, keys::number_in(key)));
+    } else if (key.starts_with(keys::part(space, Part::kEntry))) {
+      database_.put(keys::part(keys::space(to), Part::kEntry, keys::number_in(key)), value);
+    } else if (key == keys::part(space, Part::kHead)) {
+      database_.put(keys::part(keys::space(to), Part::kHead), no_graph);
+      database_.erase(keys::part(keys::space(to), Part::kGraph));
+    }
+  }
 }
 
 }  // namespace precedent

@@ -6,6 +6,7 @@
 #include "engine/recall/storage.hpp"
 #include "store/disk/card_cache.hpp"
 #include "store/disk/database.hpp"
+#include "store/disk/erasure_journal.hpp"
 #include "store/disk/ledger.hpp"
 #include "store/disk/merchant_book.hpp"
 #include "store/disk/store_folder.hpp"
@@ -22,6 +23,9 @@ std::vector<CardKey> followers_in(const Database& database, const CardKey& owner
 
 // Whether the database has charges or a reissue under a key. Where it is damaged, it may have.
 bool holds_card(const Database& database, const CardKey& card);
+
+// The different memories that a card's possible keys lead to, in their order.
+std::vector<CardKey> owners_in(const Database& database, std::span<const CardKey> possible);
 
 // The first of a card's possible keys that the database holds, or else that it has erased, or else the standard one.
 CardKey held_key(const Database& database, const CardKey& standard, std::span<const CardKey> possible);
@@ -59,16 +63,24 @@ class DiskStore final : public Storage {
   // Gives the replacement the memory of the card it replaces. False if the replacement has a past of its own.
   bool reissue(const CardKey& card, const CardKey& replacement);
 
+  // Makes one card of those that the store holds under these keys, which are spellings of the same. The first keeps its
+  // memory and takes the others' charges. The engine must have finished. If it throws DamageError, no charge is lost.
+  void merge(std::span<const CardKey> possible);
+
   Database& database() { return database_; }
   Ledger& ledger() { return ledger_; }
+  ErasureJournal& erasures() { return erasures_; }
   // Null unless the card is in the cache.
   const StoredMemory* cached(const CardKey& owner) const { return cards_.cached(owner); }
   const CacheFigures& cache_figures() const { return cards_.figures(); }
 
  private:
   void stage();
+  void move_charges(const CardKey& from, const CardKey& to);
+  void link(const CardKey& follower, const CardKey& owner);
   Database database_;
   Ledger ledger_;
+  ErasureJournal erasures_;
   Tallies tallies_;
   CardCache cards_;
   StoredMemory cohort_;

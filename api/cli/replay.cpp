@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include <array>
 #include <cmath>
+#include <map>
 
 #include "api/cli/common.hpp"
 #include "api/fields/names.hpp"
@@ -55,14 +57,19 @@ class Destination {
     // A row that meets damage here meets it again in the engine, which sets it aside.
     known_.find = [this](std::string_view id) {
       Ledger::Finding finding;
-      return database_->try_reading([&] { finding = Ledger(*database_).find(id); }) ? finding : Ledger::Finding();
+      database_->try_reading([&] { finding = Ledger(*database_).find(id); });
+      if (finding.record) finding.record->charge.card = once_merged(finding.record->charge.card);
+      return finding;
     };
     known_.owner = [this](CardKey card) {
       database_->try_reading([&] { card = owner_in(*database_, card); });
-      return card;
+      return once_merged(card);
     };
-    if (has_old_cards())
-      known_.held_key = [this](const CardKey& card, auto possible) { return held_key(*database_, card, possible); };
+    if (!has_old_cards()) return;
+    known_.held_key = [this](const CardKey& card, std::span<const CardKey> possible) {
+      database_->try_reading([&] { plan_merge(owners_in(*database_, possible)); });
+      return held_key(*database_, card, possible);
+    };
   }
 
   bool has_old_cards() const { return folder_ && folder_->marker().has_old_cards; }
@@ -81,7 +88,12 @@ class Destination {
     if (path_.empty()) return scratch_store(config_.store, charges);
     database_.reset();
     if (!folder_) folder_.emplace(path_, config_.settings.encoder.fingerprint(), key_, secrets_);
-    return store_ = std::make_shared<DiskStore>(*folder_, config_.store);
+    store_ = std::make_shared<DiskStore>(*folder_, config_.store);
+    for (const auto& merge : merges_) {
+      store_->database().try_reading([&] { store_->merge(std::array{once_merged(merge.first), merge.first}); });
+      store_->commit();
+    }
+    return store_;
   }
 
   // Leaves a backfill ready to be served.
@@ -91,6 +103,18 @@ class Destination {
   }
 
  private:
+  void plan_merge(std::span<const CardKey> owners) {
+    for (const CardKey& owner : owners) {
+      const CardKey from = once_merged(owner);
+      if (const CardKey into = once_merged(owners.front()); from != into) merges_.emplace(from, into);
+    }
+  }
+
+  CardKey once_merged(CardKey card) const {
+    for (auto merge = merges_.find(card); merge != merges_.end(); merge = merges_.find(card)) card = merge->second;
+    return card;
+  }
+
   std::string path_;
   const Config& config_;
   Secrets secrets_;
@@ -98,6 +122,7 @@ class Destination {
   std::optional<StoreFolder> folder_;
   std::optional<Database> database_;
   KnownCharges known_;
+  std::map<CardKey, CardKey> merges_;  // Spellings of one card that the files have shown, and the one that each joins.
   std::shared_ptr<DiskStore> store_;
 };
 

@@ -22,6 +22,7 @@
 #include "store/care/salvage.hpp"
 #include "store/care/verify.hpp"
 #include "store/disk/audit.hpp"
+#include "store/disk/fallback_journal.hpp"
 
 namespace precedent {
 
@@ -36,7 +37,7 @@ std::string losses_in(const Rebuilt& rebuilt) {
   if (rebuilt.lost_files)
     text +=
         fmt::format(". Whole files or logs may be lost: it had learned {} in all", with_commas(rebuilt.ever_learned));
-  return text + ". What was damaged may have held other charges, labels or erasures, so repeat any recent erasures";
+  return text + ". What was damaged may have held other charges or labels";
 }
 
 // An export needs no key. Without it, only what does not take the card to recognise is redacted.
@@ -67,19 +68,30 @@ void run_export(const Arguments& arguments) {
     out.write(text);
   };
   size_t count = 0;
+  size_t unlearned = 0;
+  const auto export_from = [&](Database& database) {
+    count = export_history(database, keyed, write);
+    unlearned = count_unlearned(arguments.store, database);
+  };
   try {
-    count = export_history(*StoreReading(arguments.store).database, keyed, write);
+    export_from(*StoreReading(arguments.store).database);
   } catch (const DamageError&) {
     if (started) throw;
     const TemporaryFolder copy;
     Rebuilt rebuilt;
     const Marker marker = salvage_into(arguments.store, copy.path(), rebuilt);
     Database salvaged(copy.path() / marker.data, Database::Mode::kRead);
-    count = export_history(salvaged, keyed, write);
+    export_from(salvaged);
     note_damage(arguments.store, rebuilt);
   }
   out.finish();
   print_note(fmt::format("Exported {}.\n", counted(count, "charge")));
+  if (unlearned > 0) {
+    print_note(
+        fmt::format("It lacks {} that webhooks answered while the store could not take them. `serve` learns those as "
+                    "soon as it can.\n",
+                    counted(unlearned, "charge")));
+  }
 }
 
 void run_backup(const Arguments& arguments) {
@@ -202,6 +214,7 @@ void run_erase(const Arguments& arguments) {
       charge_count += erased;
       ++(erased > 0 ? card_count : unknown_count);
     }
+    save_fallbacks(folder.path(), Journal::read(fallback_journal_in(folder.path())), store.database());
     purged = store.database().try_reading([&] { purge_erasures(store); });
   }
   // A damaged file cannot be rewritten, and must not be left with the card in it.

@@ -8,6 +8,7 @@
 #include "api/fields/values.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
+#include "engine/charge/redaction.hpp"
 #include "engine/charge/spelling.hpp"
 
 namespace precedent {
@@ -27,7 +28,10 @@ std::vector<uint64_t> read_tags(Section& section, std::string_view key, const Co
     } catch (const FieldError& error) {
       section.fail(key, error.cause());
     }
-    tags.push_back(tag_of(field ? charge.*kTextFields[*field].second : standard_attribute(value)));
+    std::string text = field ? charge.*kTextFields[*field].second : standard_attribute(value);
+    tags.push_back(tag_of(text));
+    truncate_card_numbers(text);
+    if (tag_of(text) != tags.back()) tags.push_back(tag_of(text));
   }
   return tags;
 }

@@ -147,18 +147,21 @@ void post_card_charges(Call& call) {
   const auto read = [card = call.service.keys_of(Fields(body, {"card"}).identifier("card"), "card"),
                      limit = call.count("limit", 50, 500),
                      before = cursor.empty() ? UINT64_MAX : keys::number_in(cursor)](Database& database) {
+    // A store from before format 3 may hold the card under several spellings, until its next charge merges them.
+    std::vector<Record> latest;
+    for (const CardKey& owner :
+         owners_in(database, card.possible.empty() ? std::vector{card.standard} : card.possible)) {
+      size_t left = limit + 1;
+      const auto add = [&](Record& record) {
+        latest.push_back(std::move(record));
+        return --left > 0;
+      };
+      Ledger(database).each_of_card(owner, add, before);
+    }
+    std::ranges::sort(latest, std::greater<>(), &Record::sequence);
     Json charges = Json::array();
-    uint64_t last = 0;
-    bool more = false;
-    const auto add = [&](const Record& record) {
-      more = charges.size() == limit;
-      if (more) return false;
-      charges.push_back(summary_json(record));
-      last = record.sequence;
-      return true;
-    };
-    Ledger(database).each_of_card(owner_in(database, card.in(database)), add, before);
-    return page_of("charges", charges, more ? keys::numbered("", last) : "");
+    for (size_t i = 0; i < std::min(limit, latest.size()); ++i) charges.push_back(summary_json(latest[i]));
+    return page_of("charges", charges, latest.size() > limit ? keys::numbered("", latest[limit - 1].sequence) : "");
   };
   call.service.read(read, call.reply);
 }

@@ -20,12 +20,12 @@ void post_erase(Call& call) {
   auto erased = std::make_shared<size_t>();
   Work work;
   const CardKeys card = call.service.keys_of(Fields(body, {"card"}).identifier("card"), "card");
-  call.service.authorisations().forget(card.standard);
   work.task = [erased, card, by = call.caller](Work& /*own*/, DiskStore& store, Engine& /*engine*/) {
     *erased = erase_card(store, card.standard, card.possible, now_ms(), by);
   };
 
-  call.submit(std::move(work), [erased, by = call.caller](const Work& /*done*/) {
+  call.submit(std::move(work), [erased, by = call.caller, &service = call.service](const Work& /*done*/) {
+    service.authorisations().fallbacks().drop_erased();
     log_event(Level::kInfo, "erased", {{"by", by}, {"charges", *erased}});
     return json_response({{"erased_charges", *erased}});
   });
@@ -39,8 +39,8 @@ void post_reissue(Call& call) {
   work.task = [carried, card = call.service.keys_of(fields.identifier("card"), "card"),
                replacement = call.service.keys_of(fields.identifier("new_card"), "new_card"),
                by = call.caller](Work& /*own*/, DiskStore& store, Engine& /*engine*/) {
-    *carried = store.reissue(card.in(store.database()), replacement.in(store.database()));
-
+    const CardKey old = card.merged_in(store);
+    *carried = store.reissue(old, replacement.merged_in(store));
     if (*carried) append_audit(store.database(), {now_ms(), by, "reissue", ""});
   };
   call.submit(std::move(work), [carried](const Work& /*done*/) {
@@ -88,7 +88,7 @@ void get_metrics(Call& call) {
   const StoreWriter::Figures store = call.service.writer().figures();
   const uint64_t disk_bytes = store.ready ? call.service.writer().view()->disk_bytes() : 0;
   call.reply({200,
-              call.service.metrics().exposition(store, disk_bytes, call.service.authorisations().unlearned(),
+              call.service.metrics().exposition(store, disk_bytes, call.service.authorisations().fallbacks().size(),
                                                 call.service.rulebook()),
               "text/plain; version=0.0.4; charset=utf-8"});
 }

@@ -1,17 +1,15 @@
 #pragma once
 
-#include <cstdint>
 #include <deque>
+#include <filesystem>
 #include <functional>
 #include <memory>
-#include <optional>
 #include <string>
 #include <unordered_map>
-#include <vector>
 
 #include "api/config/config.hpp"
 #include "api/processors/processor.hpp"
-#include "api/service/writer.hpp"
+#include "api/service/fallback_queue.hpp"
 
 namespace precedent {
 
@@ -24,7 +22,11 @@ class Authorisations {
  public:
   using Answer = std::function<void(bool approved)>;
 
-  explicit Authorisations(Service& service) : service_(service) {}
+  Authorisations(Service& service, const std::filesystem::path& store)
+      : service_(service), fallbacks_(service, store) {}
+
+  // Takes up the charges that an earlier process answered and could not store.
+  void resume();
 
   // Throws InputError, without answering, for a charge that the engine must not be given.
   void decide(Authorisation request, const Processor& processor, const WebhookOptions& options, Answer answer);
@@ -32,29 +34,21 @@ class Authorisations {
   // Logs and counts a reply that is the configured one, and returns it.
   bool fall_back(const Processor& processor, const WebhookOptions& options, const std::string& cause);
 
-  // Charges that were answered and are not yet stored.
-  size_t unlearned() const { return unlearned_.size() + learning_; }
-  void forget(const CardKey& card);
-
-  // For when the service stops: offers them all to the store, however full its queue.
-  void flush();
+  FallbackQueue& fallbacks() { return fallbacks_; }
 
  private:
   struct Exchange;
 
-  Work work_for(const std::shared_ptr<Exchange>& exchange) const;
-  void reply(Exchange& exchange, bool approved);
   void give_up(const std::shared_ptr<Exchange>& exchange, const std::string& cause);
-  void learn_next();
+  void reply(Exchange& exchange);
+  void remember(const WebhookCharge& answered);
 
   Service& service_;
-  std::unordered_map<std::string, std::shared_ptr<Exchange>> open_;  // By key, until they are answered.
+  std::unordered_map<std::string, std::shared_ptr<Exchange>> open_;  // By retry key, until they are answered.
   // The latest replies, which a retry gets at once, even while the store is slow or down.
   std::unordered_map<std::string, bool> replies_;
   std::deque<std::string> replies_by_age_;
-  std::deque<std::shared_ptr<Exchange>> unlearned_;
-  size_t learning_ = 0;
-  bool retry_is_set_ = false;
+  FallbackQueue fallbacks_;
 };
 
 }  // namespace precedent

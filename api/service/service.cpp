@@ -74,12 +74,11 @@ Service::Service(Config config, Paths paths, Loop& loop, DatabaseOptions databas
           {config_.settings, rulebook_, config_.store, logging_damage(std::move(database)), config_.server.max_queue},
           loop),
       embedding_lane_("embedding", embedding_.is_needed() ? kEmbeddingThreads : 0, kMaxEmbeddingsWaiting) {
+  authorisations_.resume();
   loop_.post([this] { purge_later(); });
 }
 
 Service::~Service() {
-  authorisations_.flush();
-
   try {
     writer_.view()->stop_purging();
   } catch (const StoreError&) {  // It is down, and so is any purge.

@@ -22,7 +22,11 @@ struct CardKeys {
   CardKey standard;
   std::vector<CardKey> possible;  // Empty unless the store began before format 3.
 
-  CardKey in(const Database& database) const { return held_key(database, standard, possible); }
+  // The key that leads to all of the card, once its spellings have been merged.
+  CardKey merged_in(DiskStore& store) const {
+    store.merge(possible);
+    return held_key(store.database(), standard, possible);
+  }
 };
 
 // Everything behind the routes: the store, the rulebook, the keys, and the threads that work on them. Only the loop's
@@ -46,6 +50,7 @@ class Service {
   const Config& config() const { return config_; }
   const Rulebook& rulebook() const { return rulebook_; }
   const Keyring& keyring() const { return keyring_; }
+  Encoder& encoder() { return encoder_; }
   const StoreWriter& writer() const { return writer_; }
   Metrics& metrics() { return metrics_; }
   Loop& loop() const { return loop_; }
@@ -62,9 +67,6 @@ class Service {
 
   // Queues work. `work.done` is always called, perhaps before this returns, and `work.stored` says how it went.
   void submit(Work work);
-  // The same with no embedder and no callback, for when the loop has stopped.
-  [[nodiscard]] bool offer(Work& work) { return writer_.offer(work); }
-
   // Replies with what `read` makes of the store, off the loop's thread. It may throw whatever makes a Problem.
   void read(std::function<Response(Database&)> read, Reply reply);
   // Reads the models, the rules and the keys again. If anything is wrong with one, all stay as they were. The
@@ -93,7 +95,7 @@ class Service {
   std::string certificate_;  // A fingerprint of the one in use.
   std::set<std::string, std::less<>> seen_attributes_;
   Metrics metrics_;
-  Authorisations authorisations_{*this};
+  Authorisations authorisations_{*this, paths_.store};
   EmbeddingStage embedding_;
   StoreWriter writer_;
   Lane reading_{"reading", 2, 64};

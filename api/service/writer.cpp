@@ -11,19 +11,6 @@
 
 namespace precedent {
 
-namespace {
-
-void look_up_old_names(DiskStore& store, const OldNames& names, Event& event) {
-  CardKey& card = event.record.charge.card;
-  const StoredMemory* first = store.cached(names.cards.front());
-  card = first != nullptr && first->size() > 0 ? names.cards.front() : held_key(store.database(), card, names.cards);
-  if (names.unmasked_id.empty()) return;
-  store.database().try_reading(
-      [&] { event.had_unmasked = store.find(names.unmasked_id) || store.was_erased(names.unmasked_id); });
-}
-
-}  // namespace
-
 StoreWriter::StoreWriter(StoreFolder& folder, Setup setup, Loop& loop)
     : folder_(folder), setup_(std::move(setup)), loop_(loop) {
   open();
@@ -41,10 +28,11 @@ StoreWriter::~StoreWriter() {
 
 bool StoreWriter::offer(Work& work) {
   const std::lock_guard lock(mutex_);
+  work.weight = std::max<size_t>(work.events.size(), 1);
   // An empty queue takes any work, so that the largest batch is never refused for ever.
-  if (!figures_.ready || (!work.urgent && figures_.queued > 0 && figures_.queued + work.weight() > setup_.max_queue))
+  if (!figures_.ready || (!work.urgent && figures_.queued > 0 && figures_.queued + work.weight > setup_.max_queue))
     return false;
-  figures_.queued += work.weight();
+  figures_.queued += work.weight;
   // The engine is woken once the loop has read a few requests, or all that are ready, and not for each.
   constexpr size_t kWorthWaking = 8;
   if (queue_.empty()) loop_.post([this] { wake_.notify_one(); });
@@ -73,6 +61,7 @@ void StoreWriter::open() {
   // A store can open on a disk that takes no write, so one is tried.
   store->database().put(keys::kProgress, codec::encode_progress(store->progress()));
   store->commit();
+  merged_.clear();
   store_ = std::move(store);
   engine_ = std::move(engine);
   const std::lock_guard lock(mutex_);
@@ -133,15 +122,32 @@ void StoreWriter::run() {
   }
 }
 
+void StoreWriter::look_up_old_names(const OldNames& names, Event& event) {
+  constexpr size_t kMostRemembered = 1 << 20;
+  Database& database = store_->database();
+  if (merged_.size() == kMostRemembered) merged_.clear();
+  if (merged_.insert(names.cards.front()).second) database.try_reading([&] { store_->merge(names.cards); });
+  CardKey& card = event.record.charge.card;
+  const StoredMemory* first = store_->cached(names.cards.front());
+  card = first != nullptr && first->size() > 0 ? names.cards.front() : held_key(database, card, names.cards);
+  if (names.unmasked_id.empty()) return;
+  database.try_reading(
+      [&] { event.had_unmasked = store_->find(names.unmasked_id) || store_->was_erased(names.unmasked_id); });
+}
+
 void StoreWriter::judge(std::span<Work> works) {
   cards_.clear();
   for (Work& work : works) {
-    for (size_t i = 0; i < work.old_names.size(); ++i) look_up_old_names(*store_, work.old_names[i], work.events[i]);
-
+    for (size_t i = 0; i < work.old_names.size(); ++i) look_up_old_names(work.old_names[i], work.events[i]);
     list_cards(work.events, cards_);
   }
   store_->preload(cards_, loaders_);
   for (Work& work : works) {
+    if (work.is_cancelled) {
+      store_->database().try_reading([&] {
+        if (work.is_cancelled(store_->database())) work.events.clear();
+      });
+    }
     for (Event& event : work.events) engine_->begin(event);
     if (!work.task) continue;
     engine_->finish();
@@ -156,7 +162,7 @@ void StoreWriter::start_commit() {
   size_t weight = 0;
   std::optional<Rulebook> rulebook;
   for (Work& work : judged_) {
-    weight += work.weight();
+    weight += work.weight;
     if (work.changes_rulebook) rulebook = engine_->rulebook();
     for (const Event& event : work.events) {
       const bool answered = event.kind != Event::Kind::kFollowUp && event.status != Event::Status::kConflict &&

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <condition_variable>
 #include <cstdint>
 #include <functional>
@@ -9,6 +8,7 @@
 #include <span>
 #include <string>
 #include <thread>
+#include <unordered_set>
 #include <vector>
 
 #include "api/http/loop.hpp"
@@ -30,6 +30,8 @@ struct Work {
   std::vector<Event> events;
   std::vector<OldNames> old_names{};  // For each event, or for none.
 
+  // Asked just before the events, which are dropped if it says so.
+  std::function<bool(const Database&)> is_cancelled{};
   // Runs after the events. If it throws DamageError, it must have changed nothing.
   std::function<void(Work&, DiskStore&, Engine&)> task{};
   bool changes_rulebook = false;
@@ -41,7 +43,7 @@ struct Work {
   bool damaged = false;        // The task could not be done.
   std::vector<Cited> cited{};  // For each event.
 
-  size_t weight() const { return std::max<size_t>(events.size(), 1); }
+  size_t weight = 0;  // What it takes of the queue. The writer sets it.
 };
 
 // Runs the engine and writes the store, on a thread each. All the work that is judged while one commit waits for the
@@ -83,6 +85,7 @@ class StoreWriter {
  private:
   void run();
 
+  void look_up_old_names(const OldNames& names, Event& event);
   void judge(std::span<Work> works);
   void start_commit();
   void end_commit(std::vector<Work> batch, const std::optional<Rulebook>& rulebook);
@@ -98,6 +101,7 @@ class StoreWriter {
   std::vector<CardKey> cards_;
   Workers loaders_{4, Workers::Rest::kSleep};  // They may wait for the disk, so there can be more than cores.
   std::string last_refusal_;
+  std::unordered_set<CardKey, CardKeyHash> merged_;  // Spellings that are known to lead to all of their card.
 
   std::unique_ptr<DiskStore> store_;  // It stays while `figures_.ready` is set.
   std::unique_ptr<Engine> engine_;

@@ -151,6 +151,15 @@ void mask_valid_numbers(std::string& text, bool is_descriptor) {
   }
 }
 
+// The networks' first digits and lengths. They leave out most references that merely pass Luhn, and every IMEI.
+bool is_of_a_network(std::string_view digits) {
+  const std::string_view start = digits.substr(0, 2);
+  if (digits.size() == 14) return start == "30" || start == "36" || start == "38";
+  if (digits.size() == 15) return start == "34" || start == "37";
+  if (digits.size() == 16) return (start >= "22" && start <= "27") || start == "35" || (start >= "40" && start <= "69");
+  return digits.size() == kLongestCard && (digits[0] == '4' || digits[0] == '6');
+}
+
 // Gives the length of the card's number if these digits start with it, and otherwise zero.
 using CardMatcher = FunctionRef<size_t(std::string_view digits)>;
 
@@ -173,13 +182,19 @@ bool has_any(std::string_view text, std::initializer_list<std::string_view> part
   return std::ranges::any_of(parts, [&](std::string_view part) { return text.find(part) != kNowhere; });
 }
 
+// "source.cvv 2" is " source cvv   ".
+std::string words_of(std::string_view attribute) {
+  std::string words = " " + std::string(attribute) + " ";
+  std::ranges::replace_if(words, std::not_fn(is_letter), ' ');
+  return words;
+}
+
 // The name alone does not settle it: `cvv` may be "match", and `track` a song.
 bool is_secret(std::string_view attribute, std::string_view value) {
   const auto digits = static_cast<size_t>(std::ranges::count_if(value, is_digit));
   if (digits < 2) return false;
-  // "source.CVV 2" is " source cvv ".
-  std::string words = " " + std::string(attribute) + " ";
-  std::ranges::replace_if(words, std::not_fn(is_letter), ' ');
+  const std::string words = words_of(attribute);
+
   std::string letters = words;
   std::erase(letters, ' ');
   if (has_any(letters, {"check", "result", "match", "response", "status", "count", "attempt", "fail"}) &&
@@ -194,6 +209,13 @@ bool is_secret(std::string_view attribute, std::string_view value) {
   return digits >= kShortestCard &&
          (has_any(letters, {"cardnum", "cardno", "ccnum", "primaryaccountnumber", "magstripe", "trackdata"}) ||
           has_any(words, {" pan ", " track "}));
+}
+
+// One word under a name such as `order_id` or `reference` is an id, whatever it looks like.
+bool is_identifier(std::string_view attribute, std::string_view value) {
+  const std::string words = words_of(attribute);
+  return value.find(' ') == kNowhere && !has_any(words, {"card", "account"}) &&
+         has_any(words, {"id ", " ref ", "reference", "order", "invoice", "device", "serial", "trace", "token"});
 }
 
 // The text with every script's digits in ASCII, and a URL's spaces as spaces. Nothing if that cannot change it.
@@ -242,12 +264,16 @@ void redact_with(Charge& charge, Hmac& keyed, CardMatcher matches) {
     mask_valid_numbers(text, is_descriptor);
     return found;
   };
-  for (const auto& [name, member] : kTextFields) mask_all(charge.*member, member == &Charge::merchant_name);
+  for (const auto& [name, member] : kTextFields) {
+    mask_all(charge.*member, member == &Charge::merchant_name);
+    if (member != &Charge::merchant || charge.merchant.find(' ') != kNowhere) truncate_card_numbers(charge.*member);
+  }
   if (charge.merchant_name.find_first_of("vV") != kNowhere && has_any(lower_case(charge.merchant_name), {"cvv", "cvc"}))
     mask_security_codes(charge.merchant_name);
   for (auto& [name, value] : charge.attributes) {
     mask_all(value);
     mask_security_codes(value);
+    if (!is_identifier(name, value)) truncate_card_numbers(value);
   }
 
   // An attribute's name is the sender's text too.
@@ -258,6 +284,32 @@ void redact_with(Charge& charge, Hmac& keyed, CardMatcher matches) {
 }
 
 }  // namespace
+
+void truncate_card_numbers(std::string& text) {
+  constexpr size_t kKeptFirst = 6;
+  constexpr size_t kKeptLast = 4;
+  std::string plain = with_plain_digits(text);
+  std::string& searched = plain.empty() ? text : plain;
+  bool found = false;
+  for (const auto& [digits, places] : long_numbers(searched, is_likely_separator)) {
+    // A number starts and ends with a group of digits, though an expiry or an amount may stand beside it.
+    const auto is_edge = [&, &places = places](size_t at) {
+      return at == 0 || at == places.size() || places[at] != places[at - 1] + 1;
+    };
+    for (size_t start = 0; start < digits.size(); ++start) {
+      for (size_t end = start + kShortestCard; is_edge(start) && end <= std::min(digits.size(), start + kLongestCard);
+           ++end) {
+        const std::string_view number = std::string_view(digits).substr(start, end - start);
+        if (!is_edge(end) || !is_of_a_network(number) || !passes_luhn(number)) continue;
+        for (size_t at = start + kKeptFirst; at + kKeptLast < end; ++at) searched[places[at]] = '*';
+        const std::string_view rest = std::string_view(searched).substr(places[end - 1] + 1);
+        if (const size_t code = code_after(rest)) mask(searched, places[end - 1] + 1, places[end - 1] + code);
+        found = true;
+      }
+    }
+  }
+  if (found && !plain.empty()) text = std::move(plain);
+}
 
 std::string without_card_numbers(std::string_view text) {
   std::string masked(text);

@@ -12,6 +12,10 @@ namespace precedent {
 // Masks any long run of digits, because it could be a card number.
 std::string without_card_numbers(std::string_view text);
 
+// Leaves only the first six and last four digits of any number that a card network could have issued. Where the card is
+// a token, that may be its own. So much is safe to keep, and still tells one value from another.
+void truncate_card_numbers(std::string& text);
+
 // Free text about a charge, normalised, and without card numbers, track data or security codes.
 std::string redacted_note(std::string_view note);
 

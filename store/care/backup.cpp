@@ -10,6 +10,7 @@
 #include "store/care/copy.hpp"
 #include "store/care/erasure.hpp"
 #include "store/care/salvage.hpp"
+#include "store/disk/fallback_journal.hpp"
 
 namespace precedent {
 namespace {
@@ -41,10 +42,13 @@ Rebuilt back_up(const fs::path& store, const fs::path& backup) {
   const DraftFolder draft(backup);
   Rebuilt salvaged;
   try {
+    // Read first, because a fallback leaves the journal only once the database has it.
+    std::vector<std::string> fallbacks = Journal::read(fallback_journal_in(store));
     const StoreReading source(store);
     marker = source.marker;
     marker.content = copy_database(source, draft.path());
     if (is_backup && source.marker.content != marker.content) refuse_backup(store);
+    save_fallbacks(draft.path(), std::move(fallbacks), *source.database);
   } catch (const DamageError&) {
     if (is_backup) throw;
     fs::remove_all(draft.path() / marker.data);
@@ -82,6 +86,8 @@ size_t restore(const fs::path& backup, const fs::path& store, const fs::path& la
     erased = repeat_erasures(restored, *erasures->database);
     purge_erasures(restored);
   }
+  save_fallbacks(draft.path(), Journal::read(fallback_journal_in(backup)),
+                 erasures ? *erasures->database : *source.database);
   draft.finish();
   return erased;
 }

@@ -66,9 +66,17 @@ Traces erase_keys(DiskStore& store, const CardKey& owner) {
   }
 }
 
-void forget_reissues(Database& database, const CardKey& owner) {
-  for (const CardKey& follower : followers_in(database, owner))
-    database.erase(keys::part(keys::space(follower), keys::Part::kAlias));
+void record_erasure(DiskStore& store, const CardKey& card, int64_t now_ms, const std::optional<Traces>& unpurged) {
+  const uint64_t next_sequence = store.progress().next_sequence;
+  store.erasures().add({card, now_ms, next_sequence});
+  std::string when;
+  Writer(when).integer(now_ms);
+  store.database().put(keys::of_card(keys::kErasures, card), when);
+  if (!unpurged) return;
+  std::string days;
+  Writer(days).integer(unpurged->first_ms);
+  Writer(days).integer(unpurged->last_ms);
+  store.database().put(keys::numbered(keys::of_card(keys::kUnpurged, card), next_sequence), days);
 }
 
 }  // namespace
@@ -77,21 +85,20 @@ size_t erase_card(DiskStore& store, const CardKey& card, int64_t now_ms, const s
   Database& database = store.database();
   CardKey owner = card;
   database.try_reading([&] { owner = store.owner(card); });
-  database.try_reading([&] { forget_reissues(database, owner); });
+  std::vector<CardKey> linked;
+  database.try_reading([&] { linked = followers_in(database, owner); });
+  for (const CardKey& follower : linked) database.erase(keys::part(keys::space(follower), keys::Part::kAlias));
   if (store.cached(owner) != nullptr) store.memory(owner).remove_if([](uint32_t /*slot*/) { return true; });
   const Traces traces = erase_keys(store, owner);
   for (Memory* shared : {&store.cohort(), &store.known_frauds()})
     shared->remove_if([&](uint32_t slot) { return traces.sequences.contains((*shared)[slot].sequence); });
-  // Recorded even for a card with nothing here, because an older backup may still have it.
-  std::string when;
-  Writer(when).integer(now_ms);
-  database.put(keys::of_card(keys::kErasures, owner), when);
-  if (!traces.sequences.empty() || database.health().damaged_places > 0) {
-    std::string days;
-    Writer(days).integer(traces.first_ms);
-    Writer(days).integer(traces.last_ms);
-    database.put(keys::numbered(keys::of_card(keys::kUnpurged, owner), store.progress().next_sequence), days);
-  }
+  // Recorded even for a card with nothing here, because an older backup may still have it. A follower's old charges,
+  // from before a merge, may be in the files too.
+  const bool is_in_files = !traces.sequences.empty() || database.health().damaged_places > 0;
+  linked.push_back(owner);
+  for (const CardKey& each : linked)
+    record_erasure(store, each, now_ms, is_in_files ? std::optional(traces) : std::nullopt);
+
   append_audit(database, {now_ms, by, "erase", fmt::format("{} charges", traces.records)});
   return traces.records;
 }
@@ -109,14 +116,26 @@ size_t repeat_erasures(DiskStore& store, const Database& later) {
   size_t cards = 0;
   later.scan(keys::kErasures, [&](std::string_view key, std::string_view value) {
     const int64_t erased_ms = Reader(value).integer();
-    const std::optional<std::string> own = store.database().get(key);
-    if (own && Reader(*own).integer() >= erased_ms) return true;
+    if (was_erased_since(store.database(), keys::card_in(key), erased_ms)) return true;
     erase_card(store, keys::card_in(key), erased_ms, "restore");
     store.commit();
     ++cards;
     return true;
   });
   return cards;
+}
+
+void finish_erasures(DiskStore& store, std::span<const Erasure> journal) {
+  Database& database = store.database();
+  for (const Erasure& erasure : journal) {
+    // Commits are in order, so a database that has learned a charge since has had the erasure.
+    bool is_done = true;
+    if (erasure.next_sequence >= store.progress().next_sequence)
+      database.try_reading([&] { is_done = was_erased_since(database, erasure.card, erasure.time_ms); });
+    if (is_done) continue;
+    erase_card(store, erasure.card, erasure.time_ms, "recovery");
+    store.commit();
+  }
 }
 
 std::vector<std::string> unpurged_erasures(const Database& database) {

@@ -20,6 +20,9 @@ size_t erase_card(DiskStore& store, const CardKey& standard, std::span<const Car
 // Repeats the erasures that `later` records and the store has not had. Returns the number of cards.
 size_t repeat_erasures(DiskStore& store, const Database& later);
 
+// Does those of the journal's erasures that the database has not had, because its last commits failed or were lost.
+void finish_erasures(DiskStore& store, std::span<const Erasure> journal);
+
 // The erasures whose bytes may still be in the files, as keys to delete once those have been rewritten.
 std::vector<std::string> unpurged_erasures(const Database& database);
 // Rewrites the files that held them. It takes a while, so a service does it on a view, in the background.

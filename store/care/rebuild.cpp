@@ -74,13 +74,14 @@ class Rebuilder {
     if (!hashing_key.empty()) keyed_.emplace(hashing_key);
   }
 
-  Rebuilt run() {
+  Rebuilt run(std::span<const Erasure> erasures) {
     from_.try_reading([&] {
       if (const std::optional<std::string> bytes = from_.get(keys::kProgress))
         progress_ = codec::decode_progress(*bytes);
     });
     ledger_.copy_tombstones(from_);
     for (const std::string& key : unpurged_erasures(from_)) erased_below_[keys::card_in(key)] = keys::number_in(key);
+    for (const Erasure& erasure : erasures) take_erasure(erasure);
     // Cards come before the shared memories and the timeline, which are checked against their records.
     from_.scan_readable("", [&](std::string_view key, std::string_view value) {
       take(key, value);
@@ -88,6 +89,7 @@ class Rebuilder {
       return true;
     });
     finish_memory();
+    restore_lost_erasures();
     merge_merchants();
     finish_progress();
     builder_.finish();
@@ -101,6 +103,23 @@ class Rebuilder {
   bool was_erased(const CardKey& card, uint64_t sequence) const {
     const auto erasure = erased_below_.find(card);
     return erasure != erased_below_.end() && sequence < erasure->second;
+  }
+
+  void take_erasure(const Erasure& erasure) {
+    erased_below_[erasure.card] = std::max(erased_below_[erasure.card], erasure.next_sequence);
+    // The card's next charge must not get a number that counts as erased.
+    progress_.next_sequence = std::max(progress_.next_sequence, erasure.next_sequence);
+    bool is_recorded = false;
+    from_.try_reading([&] { is_recorded = was_erased_since(from_, erasure.card, erasure.time_ms); });
+    if (!is_recorded) lost_erasures_[erasure.card] = erasure.time_ms;
+  }
+
+  void restore_lost_erasures() {
+    for (const auto& [card, time_ms] : lost_erasures_) {
+      std::string when;
+      Writer(when).integer(time_ms);
+      builder_.put(keys::of_card(keys::kErasures, card), when);
+    }
   }
 
   void take(std::string_view key, std::string_view value) {
@@ -136,7 +155,8 @@ class Rebuilder {
     if (part == keys::Part::kHead) memory_.head = value;
     if (part == keys::Part::kGraph) memory_.graph = value;
     if (part == keys::Part::kFollowed) memory_.followers = codec::decode_cards(value);
-    if (part == keys::Part::kAlias || part == keys::Part::kFollowed) builder_.put(key, value);
+    if ((part == keys::Part::kAlias || part == keys::Part::kFollowed) && !lost_erasures_.contains(keys::card_in(key)))
+      builder_.put(key, value);
   }
 
   void take_entry(uint64_t position, std::string_view bytes) {
@@ -253,6 +273,7 @@ class Rebuilder {
   MemoryParts memory_;
   std::vector<bool> respelt_;                 // By sequence.
   std::map<CardKey, uint64_t> erased_below_;  // A sequence.
+  std::map<CardKey, int64_t> lost_erasures_;  // Those that only the journal has, with their times.
   std::map<uint64_t, uint64_t> renamed_merchants_;
   int64_t oldest_ms_ = kDistantFutureMs;
   size_t largest_memory_ = 0;
@@ -263,8 +284,9 @@ class Rebuilder {
 
 }  // namespace
 
-Rebuilt rebuild(const Database& from, const std::filesystem::path& folder, const std::string& hashing_key) {
-  return Rebuilder(from, folder, hashing_key).run();
+Rebuilt rebuild(const Database& from, std::span<const Erasure> erasures, const std::filesystem::path& folder,
+                const std::string& hashing_key) {
+  return Rebuilder(from, folder, hashing_key).run(erasures);
 }
 
 }  // namespace precedent

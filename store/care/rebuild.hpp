@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <span>
 #include <string>
 
 #include "store/disk/database.hpp"
+#include "store/disk/erasure_journal.hpp"
 
 namespace precedent {
 
@@ -17,7 +19,9 @@ struct Rebuilt {
 };
 
 // Writes a new database from the records that can be read in an old one. Every index is made afresh, and so is each
-// entry, so that the result is sound whatever was lost. With the hashing key it also brings text up to format 3.
-Rebuilt rebuild(const Database& from, const std::filesystem::path& folder, const std::string& hashing_key = "");
+// entry, so that the result is sound whatever was lost. Nothing that the erasures took comes back. With the hashing key
+// it also brings text up to format 3.
+Rebuilt rebuild(const Database& from, std::span<const Erasure> erasures, const std::filesystem::path& folder,
+                const std::string& hashing_key = "");
 
 }  // namespace precedent

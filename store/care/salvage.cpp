@@ -6,6 +6,7 @@
 
 #include "engine/base/errors.hpp"
 #include "store/care/copy.hpp"
+#include "store/disk/fallback_journal.hpp"
 #include "store/disk/table_repair.hpp"
 
 namespace precedent {
@@ -39,7 +40,7 @@ Rebuilt rebuild_from_files(const std::filesystem::path& damaged, const std::file
     repaired.emplace(copy.path(), Database::Mode::kRead);
   }
   repaired->note_damage("it would not open");
-  Rebuilt result = rebuild(*repaired, fresh);
+  Rebuilt result = rebuild(*repaired, ErasureJournal::read(damaged.parent_path()), fresh);
   result.lost_files = !opens;
   return result;
 }
@@ -54,7 +55,7 @@ Rebuilt rebuild_any(FunctionRef<std::unique_ptr<Database>()> open, const std::fi
   } catch (const DamageError&) {
     return rebuild_from_files(damaged, fresh);
   }
-  return rebuild(*database, fresh);
+  return rebuild(*database, ErasureJournal::read(damaged.parent_path()), fresh);
 }
 
 }  // namespace
@@ -64,9 +65,10 @@ void upgrade(StoreFolder& folder) {
   folder.remove_other_data();
   Marker marker = folder.next_marker();
   marker.needs_upgrade = false;
-  const bool met_damage = rebuild(Database(folder.path() / folder.marker().data, Database::Mode::kRead),
-                                  folder.path() / marker.data, folder.hashing_key())
-                              .met_damage;
+  const bool met_damage =
+      rebuild(Database(folder.path() / folder.marker().data, Database::Mode::kRead),
+              ErasureJournal::read(folder.path()), folder.path() / marker.data, folder.hashing_key())
+          .met_damage;
   if (!met_damage) folder.set_marker(marker);
   folder.remove_other_data();
   if (met_damage)
@@ -88,7 +90,9 @@ Rebuilt salvage(StoreFolder& folder) {
 Marker salvage_into(const std::filesystem::path& store, const std::filesystem::path& folder, Rebuilt& result) {
   Marker marker = Marker::read(store);
   const bool in_use = !hold_off_writers(store);
+  std::vector<std::string> fallbacks = Journal::read(fallback_journal_in(store));
   result = rebuild_any([&] { return StoreReading(store).database; }, store / marker.data, folder / marker.data, in_use);
+  save_fallbacks(folder, std::move(fallbacks), Database(folder / marker.data, Database::Mode::kRead));
   marker.format = kStoreFormat;
   marker.content.clear();
   marker.is_salvaged = false;

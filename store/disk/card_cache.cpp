@@ -97,6 +97,14 @@ void CardCache::save(Database& database) {
   handed_out_.clear();
 }
 
+void CardCache::drop(const CardKey& owner) {
+  const Card* card = find(owner);
+  if (card == nullptr) return;
+  figures_.bytes -= card->counted_bytes;
+  std::erase(by_turn_, card);
+  by_key_->erase(owner);
+}
+
 void CardCache::evict() {
   constexpr size_t kMostSpared = 64;  // Else the first eviction would wait for a visit to every card.
   for (size_t spared = 0; figures_.bytes > options_.cache_bytes; by_turn_.pop_front()) {

@@ -37,6 +37,8 @@ class CardCache {
 
   void save(Database& database);
   void evict();
+  // Lets go of one card at once. It must have been saved.
+  void drop(const CardKey& owner);
 
   const CacheFigures& figures() const { return figures_; }
 

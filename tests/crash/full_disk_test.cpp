@@ -16,6 +16,7 @@
 #include "api/fields/clock.hpp"
 #include "api/routes/router.hpp"
 #include "engine/base/hash.hpp"
+#include "store/care/erasure.hpp"
 #include "store/care/verify.hpp"
 #include "tests/support/faulty_disk.hpp"
 #include "tests/support/rig.hpp"
@@ -132,12 +133,38 @@ TEST_CASE("A full or failing disk gets a 503 or the configured decision, and ser
   }
   // The charge that fell back gets the same reply again, and is learned with it.
   CHECK(failing.authorise().body == R"({"approved":false})");
-  CHECK(failing.service.authorisations().unlearned() == 1);
+  CHECK(failing.service.authorisations().fallbacks().size() == 1);
   failing.loop.fire_timers();
-  while (failing.service.authorisations().unlearned() > 0) failing.loop.turn();
+  while (failing.service.authorisations().fallbacks().size() > 0) failing.loop.turn();
   CHECK_THAT(failing.send({"GET", "/v1/charges/a", {}, ""}).body, Catch::Contains(R"("outcome":"declined")"));
   CHECK(failing.authorise("b").body == R"({"approved":true})");
   CHECK(failing.service.writer().figures().failures == 3);
+}
+
+TEST_CASE("A charge that fell back outlasts the process, unless its card is erased", "[concurrent]") {
+  const bool erased = GENERATE(false, true);
+  const Scratch scratch;
+  FaultyDisk disk;
+  {
+    ServiceRig rig{scratch, disk};
+    disk.fail_after(0, FaultyDisk::Fault::kNoSpace);
+    CHECK(rig.authorise().body == R"({"approved":false})");
+    CHECK(Journal::read(fallback_journal_in(scratch / "store")).size() == 1);
+  }
+  disk.mend();
+  if (erased) {
+    StoreFolder folder(scratch / "store");
+    DiskStore store(folder, {});
+    erase_card(store, WebhookCharge::decode(Journal::read(fallback_journal_in(folder.path())).at(0)).charge.card,
+               now_ms(), "test");
+    store.commit();
+  }
+  ServiceRig rig{scratch, disk};
+  CHECK(rig.authorise().body == R"({"approved":false})");
+  while (rig.service.authorisations().fallbacks().size() > 0) rig.loop.turn();
+  const Response stored = rig.send({"GET", "/v1/charges/a", {}, ""});
+  CHECK((stored.status == 200) == !erased);
+  CHECK((stored.body.find(R"("outcome":"declined")") != std::string::npos) == !erased);
 }
 
 TEST_CASE("A power cut takes no answered charge, though others were being judged during the commit", "[concurrent]") {

@@ -129,6 +129,28 @@ TEST_CASE(
   }
 }
 
+TEST_CASE("Behind a token, a card's number is truncated wherever it is not an id") {
+  Hmac keyed("a key");
+  const auto left_of = [&](const char* name, const std::string& value) {
+    Charge charge;
+    charge.attributes = {{name, value}};
+    redact(charge, "a token", keyed);
+    const Charge once = charge;
+    redact(charge, "", keyed);
+    CHECK(charge == once);
+    return std::string(charge.attribute(name));
+  };
+  CHECK(left_of("memo", "card 4111111111111111") == "card 411111******1111");
+  CHECK(left_of("account", "378282246310005") == "378282*****0005");
+  CHECK(left_of("card_id", "5555555555554444") == "555555******4444");
+  CHECK(left_of("reference", "no 7 5555-5555-5555-4444 20") == "no 7 5555-55**-****-4444 20");
+  CHECK(left_of("memo", "4111111111111111|12/27|739") == "411111******1111**********");
+  for (const char* kept : {"490154203237518", "4111111111111112", "24111111111111111000005", "1735689600000"})
+    CHECK(left_of("memo", kept) == kept);
+  for (const char* name : {"order_id", "reference", "device"})
+    CHECK(left_of(name, "5500000000000004") == "5500000000000004");
+}
+
 TEST_CASE("A note loses card numbers and codes, and keeps dates and prices") {
   for (const char* gap : {"", ".", "\u00a0", "  ", " - ", "\n", "/"}) {
     const std::string note = redacted_note(std::string("4111") + gap + "1111" + gap + "1111" + gap + "1111, CVV: 123");

@@ -38,3 +38,14 @@ def test_through_files_whose_labels_name_the_original_ids():
     assert CARD not in said + exported + Path("scores.csv").read_text() + Path("s.json").read_text()
     assert not files_hold("store", CARD)
     assert "4 were already in the store" in run("replay", "charges.csv", "--store", "store", "--out", "scores.csv")
+
+
+def test_behind_a_token_a_rule_still_finds_the_number_that_is_not_kept(serve):
+    rule = f'[[rule]]\nname = "mule"\ndecision = "decline"\nwhen = {{ attributes = {{ payee = "{CARD}" }} }}'
+    server = serve("--config", write("c.toml", rule))
+    answers = [
+        server.score(charge(f"to {n}", card="token", attributes={"payee": to}))
+        for n, to in enumerate([CARD, LOOK_ALIKE])
+    ]
+    assert [answer["decision"] for answer in answers] == ["decline", "approve"]
+    assert not files_hold("store", CARD) and CARD not in run("export", "--store", "store")

@@ -1,10 +1,12 @@
 """A store with a damaged file."""
 
+import os
 import shutil
 from pathlib import Path
 
 import pytest
-from support import ROOT, charge, charges_in, eventually, rows, run, write, write_rows
+from support import KEYS, ROOT, charge, charges_in, eventually, files_hold, rows, run, write, write_rows
+from test_webhooks import ENV, ON, lithic_request, to_lithic
 
 KEY = {"PRECEDENT_HASH_KEY": "a hashing key that is only for tests"}
 CARDS = [f"card-{number}" for number in range(1, 61)]
@@ -104,3 +106,51 @@ def test_no_flipped_byte_in_the_marker_costs_any_data():
     for command in ("salvage", "erase"):
         assert "names the database data-3" in run(command, "--store", "old", status=1, env=KEY)
     assert Path("old/data-1/CURRENT").exists()
+
+
+@pytest.mark.parametrize("harm", ["flipped", "cut short"])
+def test_a_lost_log_undoes_no_erasure(ids, serve, harm):
+    server = serve(env=KEY | KEYS)
+    server.score_all([charge(f"late {number}", 100, card=CARDS[1]) for number in range(20)])
+    log = largest("store", "*.log")
+    before = log.stat().st_size
+    erased = server.ok("/v1/cards/erase", {"card": CARDS[0]})["erased_charges"]
+    server.kill()
+    if harm == "flipped":
+        flip(log, (before + 100) / log.stat().st_size)
+        assert len(exported("store") & ids) == len(ids) - erased
+        run("salvage", "--store", "store")
+    else:
+        os.truncate(log, before)
+
+    server = serve(env=KEY | KEYS)
+    assert erased > 0 and server.ok("/v1/cards/charges", {"card": CARDS[0]})["charges"] == []
+    server.score(charge("after the erasure", 101, card=CARDS[0]))
+    server.stop()
+    run("salvage", "--store", "store")
+    kept = exported("store")
+    assert len(kept & ids) == len(ids) - erased and "after the erasure" in kept
+
+
+def test_a_webhook_on_a_damaged_card_outlasts_a_kill_and_is_learned_after_salvage(ids, serve):
+    flip(largest("store"), 0.001)
+    config = write("c.toml", f"[lithic]\n{ON.replace('approve', 'decline')}")
+    server = serve("--config", config, env=KEY | ENV)
+    requests = {card: lithic_request() | {"token": f"to {card}", "card": {"token": card}} for card in CARDS}
+    replies = {card: to_lithic(server, request).body["result"] for card, request in requests.items()}
+    fell_back = [card for card, reply in replies.items() if reply != "APPROVED"]
+    assert fell_back and f"\nprecedent_webhooks_unstored {len(fell_back)}\n" in server.ok("/metrics")
+    server.kill()
+
+    run("backup", "--store", "store", "--out", "backup")
+    run("restore", "backup", "--store", "restored")
+    run("restore", "backup", "--store", "erased")
+    run("erase", "--store", "erased", stdin="\n".join(fell_back).encode(), env=KEY)
+    assert not files_hold("erased", f"to {fell_back[0]}")
+    run("salvage", "--store", "store")
+    for store in ("store", "restored"):
+        server = serve("--config", config, store=store, env=KEY | ENV)
+        eventually(lambda store=store: Path(store, "fallbacks").stat().st_size == 0)
+        for card in fell_back:
+            assert server.ok(f"/v1/charges/to%20{card}")["outcomes"][0]["outcome"] == "declined"
+            assert to_lithic(server, requests[card]).body["result"] == replies[card]

@@ -71,3 +71,26 @@ def test_a_card_that_it_holds_under_an_odd_spelling_is_found_scored_and_erased(o
     server.stop()
     listed = f"{cards[0]}\n{cards[2]}\n".encode()
     assert "Erased 81 charges of 2 cards" in run("erase", "--store", "store", stdin=listed, env=KEY)
+
+
+@pytest.mark.parametrize("way", ["replay", "serve"])
+def test_a_card_that_it_holds_under_two_spellings_becomes_one(serve, way):
+    """The store is `both.csv`, in which one card is at a cafe as a number, and at a grocer's with ".0"."""
+    shutil.copytree(FORMATS / "split-v2/store", "store")
+    both = FORMATS / "split-v2/both.csv"
+    probes = [
+        row | {"id": f"next {row['id']}", "card": CARD, "time": "2025-03" + row["time"][7:]}
+        for row in rows(both.read_text())[:2]
+    ]
+    if way == "replay":
+        answers = rows(run("replay", write_rows("f.csv", probes), "--store", "store", env=KEY))
+    else:
+        server = serve(env=KEYS | KEY)
+        assert len(server.ok("/v1/cards/charges?limit=100", {"card": CARD})["charges"]) == 40
+        answers = server.score_all(probes)
+        assert len(server.ok("/v1/cards/charges?limit=100", {"card": CARD})["charges"]) == 42
+        server.stop()
+    assert all(float(answer["similarity"]) > 0.99 for answer in answers)
+    assert "40 were already in the store" in run("replay", both, "--store", "store", "--out", "o.csv", env=KEY)
+    assert "42 charges on 1 card" in run("verify", "--store", "store")
+    assert "Erased 42 charges" in run("erase", "--store", "store", stdin=CARD.encode(), env=KEY)

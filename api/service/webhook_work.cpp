@@ -1,0 +1,54 @@
+#include "api/service/webhook_work.hpp"
+
+#include <algorithm>
+
+#include "api/fields/clock.hpp"
+
+namespace precedent {
+namespace {
+
+std::optional<bool> last_told(const Record& record, std::string_view processor) {
+  const auto told = std::find_if(record.follow_ups.rbegin(), record.follow_ups.rend(),
+                                 [&](const FollowUp& next) { return !next.is_label() && next.by == processor; });
+  return told == record.follow_ups.rend() ? std::nullopt : std::optional(told->kind == FollowUp::Kind::kApproved);
+}
+
+}  // namespace
+
+bool implied_reply(const Record& record, const WebhookCharge& request) {
+  const Decision decision = record.answer.decision;
+  return last_told(record, request.processor)
+      .value_or(decision == Decision::kApprove || (decision == Decision::kReview && request.approve_review));
+}
+
+Work work_for(const WebhookCharge& request) {
+  Work work;
+  Event& first = work.events.emplace_back();
+  first.record.charge = request.charge;
+  first.record.arrived_ms = request.arrived_ms;
+  first.any_time = true;
+  if (!request.possible_cards.empty()) work.old_names.push_back({request.possible_cards, ""});
+  work.task = [request](Work& own, DiskStore& /*store*/, Engine& engine) {
+    if (own.events.empty()) return;
+    Event& event = own.events.front();
+    Record& record = event.record;
+    if (event.status == Event::Status::kConflict) {
+      record.charge.id += ":" + std::string(record.charge.attribute("processor_request"));
+      record.charge.time = request.incremental_time;
+      engine.apply(event);
+    }
+    if (event.status != Event::Status::kDone && (event.status != Event::Status::kRepeated || !request.approved)) return;
+    const bool approved = request.approved.value_or(implied_reply(record, request));
+    if (approved == last_told(record, request.processor).value_or(record.answer.decision != Decision::kDecline)) return;
+    Event outcome;
+    outcome.kind = Event::Kind::kFollowUp;
+    outcome.record.charge.id = record.charge.id;
+    outcome.follow_up = {.kind = approved ? FollowUp::Kind::kApproved : FollowUp::Kind::kDeclined,
+                         .arrived_ms = now_ms(),
+                         .by = request.processor};
+    engine.apply(outcome);
+  };
+  return work;
+}
+
+}  // namespace precedent

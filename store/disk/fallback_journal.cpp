@@ -1,0 +1,66 @@
+#include "store/disk/fallback_journal.hpp"
+
+#include <algorithm>
+
+#include "store/disk/erasure_journal.hpp"
+#include "store/disk/ledger.hpp"
+#include "store/format/record_codec.hpp"
+
+namespace precedent {
+
+std::string WebhookCharge::encode() const {
+  std::string bytes;
+  Writer out(bytes);
+  out.text(retry_key);
+  out.text(processor);
+  out.fixed(charge.card);
+  codec::write(out, charge);
+  out.count(possible_cards.size());
+  for (const CardKey& card : possible_cards) out.fixed(card);
+  out.integer(incremental_time.unix_ms);
+  out.integer(incremental_time.offset_minutes);
+  out.integer(arrived_ms);
+  out.count(approve_review ? 1 : 0);
+  out.count(approved.value_or(false) ? 1 : 0);
+  return bytes;
+}
+
+WebhookCharge WebhookCharge::decode(std::string_view bytes) {
+  Reader in(bytes);
+  WebhookCharge read{std::string(in.text()), std::string(in.text())};
+  const auto card = in.fixed<CardKey>();
+  codec::read(in, read.charge);
+  read.charge.card = card;
+  read.possible_cards.resize(in.length());
+  for (CardKey& possible : read.possible_cards) possible = in.fixed<CardKey>();
+  read.incremental_time.unix_ms = in.integer();
+  read.incremental_time.offset_minutes = static_cast<int16_t>(in.integer());
+  read.arrived_ms = in.integer();
+  read.approve_review = in.count() != 0;
+  read.approved = in.count() != 0;
+  return read;
+}
+
+std::filesystem::path fallback_journal_in(const std::filesystem::path& store) { return store / "fallbacks"; }
+
+void save_fallbacks(const std::filesystem::path& store, std::vector<std::string> records, const Database& database) {
+  if (records.empty()) return;
+  std::erase_if(records, [&](const std::string& record) {
+    const WebhookCharge waiting = WebhookCharge::decode(record);
+    bool erased = false;
+    database.try_reading([&] { erased = was_erased_since(database, waiting.charge.card, waiting.arrived_ms); });
+    return erased;
+  });
+  Journal(fallback_journal_in(store)).replace(records);
+}
+
+size_t count_unlearned(const std::filesystem::path& store, Database& database) {
+  const auto is_unlearned = [&](const std::string& record) {
+    Ledger::Finding finding;
+    database.try_reading([&] { finding = Ledger(database).find(WebhookCharge::decode(record).charge.id); });
+    return !finding.record && !finding.erased;
+  };
+  return static_cast<size_t>(std::ranges::count_if(Journal::read(fallback_journal_in(store)), is_unlearned));
+}
+
+}  // namespace precedent
