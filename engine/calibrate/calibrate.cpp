@@ -51,7 +51,7 @@ class Calibrator {
 
   Calibration run() {
     const Period whole = plan_.period_in(backtest_.history);
-    labelled_ = find_labelled_period(backtest_.history, whole.until_ms);
+    labelled_ = find_labelled_period(backtest_, settings_, whole.until_ms);
     const std::optional<Period> complete = plan_.complete_period_in(backtest_.history, labelled_);
     // A period that lies within one gap is simply unlabelled.
     std::erase_if(labelled_.gaps, [&](const Period& gap) {
@@ -226,7 +226,8 @@ class Calibrator {
                           seen.unknown.stride(),
                           early,
                           highest_suspicion_,
-                          scored_by_model};
+                          scored_by_model,
+                          labelled_.unreported};
     static_cast<Measurement&>(result_) = set_thresholds(model_, holdout, plan_.budgets);
   }
 

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "engine/calibrate/daily_counts.hpp"
+#include "engine/calibrate/thinning.hpp"
 
 namespace precedent {
 namespace {
@@ -55,6 +56,8 @@ double evidence_of_fall(const LabelCounts& earlier, const LabelCounts& later) {
   return term(later.defrauded, total * share) + term(earlier.defrauded, total * (1 - share));
 }
 
+using EachRecord = FunctionRef<void(FunctionRef<void(const Record&)>)>;
+
 class LabelSurvey {
  public:
   void add(const Record& record) {
@@ -76,7 +79,8 @@ class LabelSurvey {
     has_timed_reports_ = has_timed_reports_ || !report->untimed;
   }
 
-  LabelledPeriod finish(int64_t last_ms) {
+  // `each_scored` hands over the same records again, with their scores without labels.
+  LabelledPeriod finish(int64_t last_ms, EachRecord each_scored) {
     constexpr double kEnoughCharges = 200;
     for (const auto& [number, day] : days_) all_ = all_.plus(day);
     if (delays_ms_.empty() || all_.charges < kEnoughCharges) return {};
@@ -86,18 +90,16 @@ class LabelSurvey {
     const bool one_stamp = std::ranges::any_of(
         reports_by_day_, [&](const auto& day) { return day.second > 10 && 2 * day.second > delays_ms_.size(); });
     const bool shows_delay = has_timed_reports_ ? !one_stamp : labelled_ms <= last_ms;
-    return {std::min({shows_delay ? reported_until(last_ms) : kDistantFutureMs, fall_begins(),
+    const int64_t sudden_ms = sudden_fall();
+    const bool is_timed = has_timed_reports_ && !one_stamp;
+    Thinning thinning = is_timed ? Thinning() : steady_fall(each_scored, sudden_ms != kDistantFutureMs);
+    return {std::min({shows_delay ? reported_until(last_ms) : kDistantFutureMs, sudden_ms, thinning.from_ms,
                       labels_stop_at(labelled_ms) ? labelled_ms : kDistantFutureMs}),
-            std::move(gaps)};
+            std::move(gaps), std::move(thinning.unreported)};
   }
 
  private:
   static constexpr double kLeastEvidence = 8;  // A log-likelihood ratio.
-
-  struct Fall {
-    double evidence = kLeastEvidence;
-    int64_t from_ms = kDistantFutureMs;
-  };
 
   // Runs of days without a label that should have had many frauds, and after which labels go on.
   std::vector<Period> take_out_gaps() {
@@ -146,54 +148,57 @@ class LabelSurvey {
     return std::max(last_ms, reports_.bulk().second) - *slow + 1;
   }
 
-  // Once reports are known to stop, it takes less to believe that they had been thinning out before.
-  int64_t fall_begins() const {
-    constexpr double kEvidenceOfThinning = 2.5;
-    const Fall sudden = sudden_fall();
-    const Fall steady = steady_fall(days_.rbegin()->first + 1, kLeastEvidence);
-    if (steady.evidence >= sudden.evidence) return steady.from_ms;
-    return std::min(sudden.from_ms, steady_fall(floor_div(sudden.from_ms, kDayMs), kEvidenceOfThinning).from_ms);
-  }
-
   // The likeliest day from which reported fraud falls away, if chance does not explain it.
-  Fall sudden_fall() const {
-    Fall best;
+  int64_t sudden_fall() const {
+    double most_evidence = kLeastEvidence;
+    int64_t from_ms = kDistantFutureMs;
     LabelCounts earlier;
     for (const auto& [number, day] : days_) {
       const LabelCounts later = all_.plus(earlier, -1);
       if (3 * earlier.charges >= all_.charges && fraud_falls(earlier, later) &&
-          evidence_of_fall(earlier, later) > best.evidence)
-        best = {evidence_of_fall(earlier, later), number * kDayMs};
+          evidence_of_fall(earlier, later) > most_evidence) {
+        most_evidence = evidence_of_fall(earlier, later);
+        from_ms = number * kDayMs;
+      }
       earlier = earlier.plus(day);
     }
-    return best;
+    return from_ms;
   }
 
-  // The same for a steady decline to nothing by `end_day`, as where reports take weeks and bear no times. It is dated
-  // from when nine in ten have been reported.
-  Fall steady_fall(int64_t end_day, double least_evidence) const {
-    constexpr int64_t kSlowestDays = 75;  // A longer fall could as well be one in fraud itself.
-    const auto end = days_.lower_bound(end_day);
-    LabelCounts all;
-    for (auto day = days_.begin(); day != end; ++day) all = all.plus(day->second);
-    Fall best{.evidence = least_evidence};
+  // Where reports are known to stop, the only question is when they began to thin out.
+  Thinning steady_fall(EachRecord each_scored, bool reports_stop) const {
+    constexpr double kWorthScoring = 0.5;
+    constexpr double kEvidenceOfThinning = 4;
+    std::vector<ReportedDay> days;
     LabelCounts earlier;
-    for (auto start = days_.begin(); start != end; earlier = earlier.plus((start++)->second)) {
-      if (end_day - start->first > kSlowestDays || 3 * earlier.charges < all.charges ||
-          !fraud_falls_to(0.7, earlier, all.plus(earlier, -1)))
-        continue;
-      double evidence = 0;
-      double exposure = earlier.charges;
-      for (auto day = start; day != end; ++day) {
-        const double reported =
-            (static_cast<double>(end_day - day->first) - 0.5) / static_cast<double>(end_day - start->first);
-        evidence += day->second.defrauded * std::log(reported);
-        exposure += day->second.charges * reported;
-      }
-      evidence += all.defrauded * std::log(all.charges / exposure);
-      if (evidence > best.evidence) best = {evidence, (start->first + (end_day - start->first) / 10) * kDayMs};
+    for (const auto& [number, day] : days_) {
+      days.push_back(
+          {.number = number,
+           .exposure = std::min(day.charges, all_.charges / all_.days),
+           .defrauded = day.defrauded,
+           .may_start = 3 * earlier.charges >= all_.charges && fraud_falls_to(0.9, earlier, all_.plus(earlier, -1))});
+      earlier = earlier.plus(day);
     }
-    return best;
+    if (likeliest_thinning(days).evidence < kWorthScoring) return {};
+    count_alarms(each_scored, days);
+    const Thinning found = likeliest_thinning(days);
+    return reports_stop || found.evidence >= kEvidenceOfThinning ? found : Thinning();
+  }
+
+  static void count_alarms(EachRecord each_scored, std::span<ReportedDay> days) {
+    constexpr double kAlarmScore = 38;  // By the built-in model, above which most charges are fraud.
+    std::map<std::pair<int64_t, CardKey>, bool> alarms;
+    each_scored([&](const Record& record) {
+      if (record.answer.score < kAlarmScore || record.answer.baseline != Baseline::kCard) return;
+      bool& confirmed = alarms[{floor_div(record.charge.time.unix_ms, kDayMs), record.charge.card}];
+      confirmed = confirmed || truth_of(record) != Truth::kGenuine;
+    });
+    for (const auto& [key, confirmed] : alarms) {
+      const auto day = std::ranges::lower_bound(days, key.first, {}, &ReportedDay::number);
+      if (day == days.end() || day->number != key.first) continue;
+      ++day->alarms;
+      day->confirmed += confirmed ? 1 : 0;
+    }
   }
 
   std::set<int64_t> days_with_labels_;
@@ -218,14 +223,19 @@ bool LabelledPeriod::is_in_gap(int64_t time_ms) const {
   return std::ranges::any_of(gaps, [&](const Period& gap) { return gap.contains(time_ms); });
 }
 
-LabelledPeriod find_labelled_period(const History& history, int64_t until_ms) {
+LabelledPeriod find_labelled_period(const Backtest& backtest, const Settings& settings, int64_t until_ms) {
+  const History& history = backtest.history;
   LabelSurvey survey;
   history.each_batch(std::min(until_ms, history.last_ms() + 1), [&](std::span<Event> events) {
     for (const Event& event : events) {
       if (event.record.charge.time.unix_ms >= history.first_ms()) survey.add(event.record);
     }
   });
-  LabelledPeriod found = survey.finish(std::min(until_ms - 1, history.last_ms()));
+  const auto each_scored = [&](FunctionRef<void(const Record&)> visit) {
+    backtest.run(settings, Model::built_in(settings.similarity_only), {.until_ms = until_ms},
+                 [&](const Event& event) { visit(event.record); });
+  };
+  LabelledPeriod found = survey.finish(std::min(until_ms - 1, history.last_ms()), each_scored);
   found.until_ms = std::min(found.until_ms, until_ms);
   return found;
 }

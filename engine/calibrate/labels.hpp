@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "engine/calibrate/history.hpp"
@@ -19,12 +20,13 @@ Truth truth_of(const Record& record);
 // Where a history's fraud has been reported. Elsewhere, a charge without a fraud label may be one all the same.
 struct LabelledPeriod {
   int64_t until_ms = kDistantFutureMs;
-  std::vector<Period> gaps{};  // Earlier stretches that have no labels at all.
+  std::vector<Period> gaps{};              // Earlier stretches that have no labels at all.
+  std::map<int64_t, double> unreported{};  // By day near its end: the share of fraud that may have no label yet.
 
   bool is_in_gap(int64_t time_ms) const;
 };
 
 // It ends at `until_ms` at the latest.
-LabelledPeriod find_labelled_period(const History& history, int64_t until_ms);
+LabelledPeriod find_labelled_period(const Backtest& backtest, const Settings& settings, int64_t until_ms);
 
 }  // namespace precedent

@@ -35,6 +35,7 @@ class ThresholdFitter {
     Thresholds& thresholds =
         model_.thresholds = {.review = {}, .decline = {}, .from_labels = model_.thresholds.from_labels};
     result_.measured_genuine = genuine_.size() * holdout_.genuine_stride;
+    if (model_.fusion && !holdout_.unreported.empty()) presume_some_unreported(*model_.fusion);
     if (model_.fusion) fit_tree_scale(false);
     if (!find_gap()) {
       if (thresholds.from_labels) presume_some_genuine();
@@ -108,6 +109,25 @@ class ThresholdFitter {
     return true;
   }
 
+  // A single fraud that is not reported yet would use up a small history's whole decline budget. Where some are known
+  // to be missing, charges stay among the genuine ones in proportion to their chance of being so.
+  void presume_some_unreported(const Fusion& fusion) {
+    std::vector<std::pair<double, const Sample*>> by_odds;
+    genuine_.clear();
+    for (const Sample& sample : holdout_.genuine) {
+      const auto share = holdout_.unreported.find(floor_div(sample.time_ms, kDayMs));
+      const bool in_doubt = share != holdout_.unreported.end() && fusion.was_fitted_on(sample.signals);
+      by_odds.emplace_back(in_doubt ? share->second * std::exp(fusion.trees.margin(sample.signals)) : 0, &sample);
+    }
+    std::ranges::sort(by_odds, std::greater<>());
+    double owed = 0.5;
+    for (const auto& [odds, sample] : by_odds) {
+      owed += 1 / (1 + odds);
+      genuine_.insert(genuine_.end(), static_cast<size_t>(owed), *sample);
+      owed -= std::floor(owed);
+    }
+  }
+
   // Whatever declined these charges declined some genuine ones too, which are missing from the top of the genuine
   // scores. It went by what could be seen of a charge, so the chance of fraud that is learned from the others holds for
   // them. They join the genuine ones in proportion to their chance of being so.
@@ -123,6 +143,7 @@ class ThresholdFitter {
     for (const Sample& sample : holdout_.unknown) by_score.emplace_back(score_of(sample), &sample);
     std::ranges::sort(by_score, std::greater<>());
     const double stride = static_cast<double>(holdout_.unknown_stride) / static_cast<double>(holdout_.genuine_stride);
+    const size_t known = genuine_.size();
     double owed = 0.5;
     for (const auto& [score, sample] : by_score) {
       const bool by_trees = model_.fusion && model_.fusion->was_fitted_on(sample->signals);
@@ -133,7 +154,7 @@ class ThresholdFitter {
       genuine_.insert(genuine_.end(), static_cast<size_t>(owed), *sample);
       owed -= std::floor(owed);
     }
-    result_.presumed_genuine = (genuine_.size() - holdout_.genuine.size()) * holdout_.genuine_stride;
+    result_.presumed_genuine = (genuine_.size() - known) * holdout_.genuine_stride;
   }
 
   void set_from_budgets() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <span>
 #include <vector>
 
@@ -33,9 +34,10 @@ struct Holdout {
   std::span<const Sample> suspects;   // Frauds or, without labels, impostors.
   std::span<const Sample> unknown{};  // Declined at the time, and never labelled.
   size_t unknown_stride = 1;
-  std::span<const Sample> early{};  // Genuine, on new cards and from an empty store.
-  float highest_suspicion = 0;      // Of any genuine charge that any backtest saw.
-  bool scored_by_model = false;     // Else the scores that a charge repeats were on another scale.
+  std::span<const Sample> early{};         // Genuine, on new cards and from an empty store.
+  float highest_suspicion = 0;             // Of any genuine charge that any backtest saw.
+  bool scored_by_model = false;            // Else the scores that a charge repeats were on another scale.
+  std::map<int64_t, double> unreported{};  // As in LabelledPeriod.
 };
 
 struct Measurement {

@@ -125,7 +125,8 @@ Tuning tune(const Backtest& backtest, const Settings& settings, const Calibratio
   constexpr double kLeastGain = 2e-4;
   const Period whole = plan.period_in(backtest.history);
   const Period period =
-      plan.complete_period_in(backtest.history, find_labelled_period(backtest.history, whole.until_ms)).value_or(whole);
+      plan.complete_period_in(backtest.history, find_labelled_period(backtest, settings, whole.until_ms))
+          .value_or(whole);
   const SomeCards history(backtest.history, period.until_ms);
   const Backtest sampled{history, backtest.fresh_storage, backtest.threads};
   Tuning tuning;

@@ -3,6 +3,8 @@
 
 #include "engine/base/random.hpp"
 #include "engine/calibrate/daily_counts.hpp"
+#include "engine/calibrate/thinning.hpp"
+#include "store/volatile_store.hpp"
 #include "tests/support/charges.hpp"
 #include "tests/support/rig.hpp"
 
@@ -11,9 +13,15 @@ namespace {
 
 int64_t day_of(const Event& event) { return (event.record.charge.time.unix_ms - kStartMs) / kDayMs; }
 
+LabelledPeriod labelled_period(const std::vector<Event>& events, int64_t until_ms) {
+  const ListedHistory history(events);
+  return find_labelled_period(
+      {history, [](size_t /*charges*/) { return std::make_shared<VolatileStore>(StoreOptions()); }}, {}, until_ms);
+}
+
 // The day on which a history's labels are found to stop being complete.
 int64_t complete_days(const std::vector<Event>& events) {
-  return (find_labelled_period(ListedHistory(events), kStartMs + 120 * kDayMs).until_ms - kStartMs) / kDayMs;
+  return (labelled_period(events, kStartMs + 120 * kDayMs).until_ms - kStartMs) / kDayMs;
 }
 
 // Every card starts on the first day, and ends with one fraud that stands well apart.
@@ -122,7 +130,7 @@ TEST_CASE("The period whose labels are complete is found from the labels themsel
     keep_labels([from = from, until = until](const Event& event, const FollowUp& /*label*/) {
       return day_of(event) < from || day_of(event) >= until;
     });
-    const LabelledPeriod found = find_labelled_period(ListedHistory(events), kDistantFutureMs);
+    const LabelledPeriod found = labelled_period(events, kDistantFutureMs);
     REQUIRE(found.gaps.size() == 1);
     CHECK((found.gaps[0].from_ms == kStartMs + from * kDayMs && found.gaps[0].until_ms == kStartMs + until * kDayMs));
     CHECK(complete_days(events) >= 119);
@@ -151,6 +159,46 @@ TEST_CASE("The period whose labels are complete is found from the labels themsel
     }
     CHECK(complete_days(events) >= 113);
   }
+}
+
+TEST_CASE("Unconfirmed alarms tell a thinning of reports from a lull in fraud") {
+  const auto found = [](auto fraud, auto reported) {
+    std::vector<ReportedDay> days;
+    for (int day = 0; day < 150; ++day) {
+      const double late = std::clamp((day - 90) / 60.0, 0.0, 1.0);
+      const double labelled = fraud(late) * reported(late);
+      days.push_back({day, 1, labelled, fraud(late) / 2, 0.9 * labelled / 2, day > 50});
+    }
+    return likeliest_thinning(days);
+  };
+  const auto steady = [](double /*late*/) { return 1.0; };
+  const auto falling = [](double late) { return 1 - late; };
+  CHECK(found(steady, steady).evidence < 1);
+  CHECK(found(falling, steady).evidence < 1);
+  CHECK(found(steady, falling).evidence > 5);
+  CHECK(found(steady, falling).from_ms / kDayMs == Approx(96).margin(3));
+  // More fraud hides the fall in its count.
+  CHECK(found([](double late) { return 1 + 2 * late; }, falling).from_ms / kDayMs == Approx(96).margin(15));
+}
+
+TEST_CASE("Frauds that are likely to be unreported are left out of the scale") {
+  const std::vector<Event> done = uninterrupted(population(3, 80, 14'000, true));
+  Samples all(done.size() + 1);
+  Samples genuine(done.size() + 1);
+  std::map<int64_t, double> unreported;
+  for (const Event& event : done) {
+    all.add(event.record);
+    if (truth_of(event.record) == Truth::kGenuine) genuine.add(event.record);
+    unreported[floor_div(event.record.charge.time.unix_ms, kDayMs)] = 1;
+  }
+  // The surprise of a charge that is as likely fraud as not.
+  const auto surprise = [](Samples& samples, const std::map<int64_t, double>& shares) {
+    Model model = *trained_rulebook().model;
+    set_thresholds(model, {.genuine = samples.kept(), .unreported = shares}, {});
+    return model.fusion.value_or(Fusion()).scale(0);
+  };
+  const double truth = surprise(genuine, {});
+  CHECK(std::abs(surprise(all, unreported) - truth) < std::abs(surprise(all, {}) - truth) / 2);
 }
 
 TEST_CASE("Stray dates are no part of a history's bulk") {
