@@ -194,7 +194,7 @@ TEST_CASE("Frauds that are likely to be unreported are left out of the scale") {
   // The surprise of a charge that is as likely fraud as not.
   const auto surprise = [](Samples& samples, const std::map<int64_t, double>& shares) {
     Model model = *trained_rulebook().model;
-    set_thresholds(model, {.genuine = samples.kept(), .unreported = shares}, {});
+    set_thresholds(model, {.genuine = samples.kept(), .suspects = {}, .unreported = shares}, {});
     return model.fusion.value_or(Fusion()).scale(0);
   };
   const double truth = surprise(genuine, {});
