@@ -18,6 +18,7 @@ endif()
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
@@ -46,6 +47,7 @@ if(PRECEDENT_SANITIZE)
 endif()
 
 include(cmake/dependencies.cmake)
+include(cmake/resources.cmake)
 
 # api -> store -> engine.
 add_subdirectory(engine)

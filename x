@@ -17,6 +17,7 @@ usage: ./x COMMAND
   soak             1,000 kills, long randomised tests, and ten minutes of each fuzzer
   bench [PART...]  measure speed, scale and encodings; see bench/run.py --help
   package          build a .deb in build/
+  debian13         build and test in a bare Debian 13, and pass a store and a model both ways; needs root
   embedder         serve all-MiniLM-L6-v2 on 127.0.0.1:8081
 EOF
 }
@@ -63,6 +64,7 @@ case $command in
     need dpkg-dev file
     cpack --config build/release/CPackConfig.cmake -B build
     ;;
+  debian13) source scripts/debian13.sh ;;
   embedder) source scripts/embedder.sh ;;
   help | --help | -h) usage ;;
   *)

@@ -7,7 +7,7 @@ pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
 foreach(name IN ITEMS index_bench search_alone scale_fill load peers/bare_server peers/hnsw_replay)
   get_filename_component(target ${name} NAME)
   add_executable(${target} ${name}.cpp)
-  target_link_libraries(${target} PRIVATE precedent_api Boost::headers PkgConfig::jemalloc)
+  target_link_libraries(${target} PRIVATE precedent_service precedent_offline Boost::headers PkgConfig::jemalloc)
 endforeach()
 target_link_libraries(index_bench PRIVATE benchmark::benchmark ${FAISS} OpenMP::OpenMP_CXX BLAS::BLAS)
 # hnswlib picks its vector instructions when it is compiled, so a peer gets all that this machine has.

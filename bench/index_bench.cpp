@@ -1,9 +1,10 @@
+#include <array>
+#include <vector>
+
 #include <benchmark/benchmark.h>
 #include <faiss/IndexFlat.h>
 #include <hnswlib/hnswlib.h>
 #include <omp.h>
-#include <array>
-#include <vector>
 
 #include "bench/vectors.hpp"
 #include "store/index/hybrid_index.hpp"
@@ -16,14 +17,14 @@ void own(benchmark::State& state, size_t graph_from, bool inserts) {
   Vectors vectors(static_cast<size_t>(state.range(0)));
   HybridIndex index(graph_from);
   for (size_t i = 0; i < vectors.size; ++i) index.add(vectors.narrow[i]);
-  index.tend(vectors.size);
+  index.extend_graph(vectors.size);
   std::vector<Neighbour> found;
   while (state.KeepRunning()) {
     const Vector vector = vectors.narrow[vectors.next_query()];
     index.search(vector, kTop, any_slot, found);
     if (!inserts) continue;
     index.add(vector);
-    index.tend(1);
+    index.extend_graph(1);
   }
 }
 
@@ -46,7 +47,7 @@ void hnswlib_search(benchmark::State& state) {
   while (state.KeepRunning()) benchmark::DoNotOptimize(index.searchKnn(vectors.at(vectors.next_query()), kTop));
 }
 
-void crossover_sizes(benchmark::internal::Benchmark* run) {
+void crossover_sizes(auto* run) {
   for (const int thousands : {5, 10, 15, 20, 30, 40, 60, 80, 120, 160}) run->Arg(int64_t{1000} * thousands);
 }
 

@@ -31,7 +31,7 @@ void fill(const std::filesystem::path& path, uint64_t cards) {
 
   Random random(0);
   std::vector<Event> events;
-  Errand writing(2);
+  AsyncTask writing(2);
   for (size_t first = 0; first < cards; first += kWave) {
     const auto wave = std::span(by_key).subspan(first, std::min(kWave, cards - first));
     events.resize(wave.size() * kChargesEach);

@@ -1,8 +1,9 @@
 #pragma once
 
-#include <fmt/format.h>
 #include <cmath>
 #include <cstdint>
+
+#include <fmt/format.h>
 
 #include "engine/base/random.hpp"
 #include "engine/charge/charge.hpp"

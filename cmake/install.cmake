@@ -1,4 +1,4 @@
-# The program with its manual and examples, and the engine and store as a CMake package.
+# The program with its manual and examples, and the engine, the store and the input as a CMake package.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
@@ -13,9 +13,12 @@ install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONE
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/precedent)
 set_target_properties(precedent_engine PROPERTIES EXPORT_NAME engine)
 set_target_properties(precedent_store PROPERTIES EXPORT_NAME store)
-install(TARGETS precedent_engine precedent_store EXPORT targets COMPONENT library
+set_target_properties(precedent_input PROPERTIES EXPORT_NAME input)
+install(TARGETS precedent_engine precedent_store precedent_input EXPORT targets COMPONENT library
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/precedent)
 install(DIRECTORY engine store DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/precedent COMPONENT library
+        FILES_MATCHING PATTERN *.hpp)
+install(DIRECTORY api/input DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/precedent/api COMPONENT library
         FILES_MATCHING PATTERN *.hpp)
 install(EXPORT targets NAMESPACE precedent:: DESTINATION ${package_folder} COMPONENT library)
 write_basic_package_version_file(precedent-config-version.cmake COMPATIBILITY SameMinorVersion)

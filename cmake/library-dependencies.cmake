@@ -1,8 +1,10 @@
-# What the engine and the store link to. The installed CMake package includes this too.
+# What the engine, the store and the input link to. The installed CMake package includes this too.
 find_package(Threads REQUIRED)
 find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(OpenSSL 3 REQUIRED)
 find_package(ICU REQUIRED COMPONENTS uc)
+find_package(CURL REQUIRED)
+find_package(ZLIB REQUIRED)
 find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(nlohmann_json REQUIRED)
@@ -11,3 +13,10 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(rocksdb REQUIRED IMPORTED_TARGET rocksdb)
 pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
 pkg_check_modules(xgboost REQUIRED IMPORTED_TARGET xgboost)
+pkg_check_modules(toml REQUIRED IMPORTED_TARGET tomlplusplus)
+
+if(NOT TARGET cctz::cctz)
+  find_library(CCTZ_LIBRARY cctz REQUIRED)
+  add_library(cctz::cctz UNKNOWN IMPORTED)
+  set_target_properties(cctz::cctz PROPERTIES IMPORTED_LOCATION ${CCTZ_LIBRARY})
+endif()

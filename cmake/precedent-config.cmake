@@ -1,3 +1,3 @@
-# find_package(precedent) gives precedent::engine, and precedent::store, which includes it.
+# find_package(precedent) gives precedent::engine, precedent::store and precedent::input. Each includes the last.
 include(${CMAKE_CURRENT_LIST_DIR}/library-dependencies.cmake)
 include(${CMAKE_CURRENT_LIST_DIR}/targets.cmake)

@@ -1,11 +1,13 @@
 #include "engine/engine.hpp"
 
 #include <algorithm>
-#include <boost/unordered/unordered_flat_set.hpp>
 #include <cmath>
+
+#include <boost/unordered/unordered_flat_set.hpp>
 
 #include "engine/base/errors.hpp"
 #include "engine/base/hash.hpp"
+#include "engine/base/invariant.hpp"
 #include "engine/base/prefetch.hpp"
 #include "engine/base/text.hpp"
 #include "engine/recall/eviction.hpp"
@@ -45,7 +47,7 @@ Engine::Engine(Settings settings, Rulebook rulebook, Storage& storage, size_t th
       horizon_ms_(limits_.horizon_ms(storage.progress().newest_ms)),
       rates_(settings_.currencies, fixed_home() != 0 ? fixed_home() : storage.progress().currency.code),
       workers_(threads),
-      run_ids_(std::make_unique<IdSet>()) {
+      segment_ids_(std::make_unique<IdSet>()) {
   for (size_t i = 0; i < workers_.size(); ++i) judges_.push_back(std::make_unique<Judge>(settings_));
   storage_.progress().limits = limits_;
   for (Memory* shared : {&storage_.cohort(), &storage_.known_frauds()}) {
@@ -70,7 +72,8 @@ void Engine::apply(std::span<Event> events) {
 
 void Engine::begin(Event& event) {
   event.status = Event::Status::kDone;
-  settle(event.record.charge.id);
+  if (event.is_operation()) return take_operation(event);
+  finish_if_pending(event.record.charge.id);
   if (event.is_scored()) {
     take_charge(event);
   } else {
@@ -78,8 +81,30 @@ void Engine::begin(Event& event) {
   }
 }
 
+// Any card could notice an operation, so it is a segment of its own.
+void Engine::take_operation(Event& event) {
+  invariant(event.operation && (event.kind != Event::Kind::kReload || event.operation->rulebook),
+            "an operation has what it needs");
+  finish_segment();
+  const Operation& operation = *event.operation;
+  if (event.kind == Event::Kind::kReload) {
+    storage_.note_reload(operation.description, operation.author);
+    rulebook_ = *operation.rulebook;
+    return;
+  }
+  try {
+    if (event.kind == Event::Kind::kErase) {
+      event.erased_charges = storage_.erase(operation.card, operation.author);
+    } else if (!storage_.reissue(operation.card, operation.replacement, operation.author)) {
+      event.status = Event::Status::kConflict;
+    }
+  } catch (const DamageError&) {
+    event.status = Event::Status::kDamaged;
+  }
+}
+
 void Engine::finish() {
-  finish_run();
+  finish_segment();
   arrival_count_ = 0;
 }
 
@@ -89,10 +114,11 @@ void Engine::catch_up() {
   for (; storage_.may_expire(horizon_ms_); storage_.commit()) storage_.expire(horizon_ms_, kStepCharges);
 }
 
-// Makes sure that the storage has the latest of a record, and says whether that took anything.
-bool Engine::settle(const std::string& id) {
-  if (!run_ids_->contains(quick_hash(id))) return false;
-  finish_run();
+// If a charge with this id is still waiting in the segment, finishes the segment so that the storage has its record.
+// Returns true if it did.
+bool Engine::finish_if_pending(const std::string& id) {
+  if (!segment_ids_->contains(quick_hash(id))) return false;
+  finish_segment();
   return true;
 }
 
@@ -106,7 +132,7 @@ uint16_t Engine::fixed_home() const {
 
 void Engine::use_home(uint16_t home) {
   if (home == rates_.home()) return;
-  finish_run();
+  finish_segment();
   rates_ = Rates(settings_.currencies, home);
   refreshed(storage_.cohort());
   refreshed(storage_.known_frauds());
@@ -169,13 +195,13 @@ void Engine::take_charge(Event& event) {
 
   const uint16_t home = fixed_home() != 0 ? fixed_home() : progress.currency.given(charge);
   use_home(learn || fixed_home() != 0 ? home : progress.currency.code);
-  // The cohort takes its members when a run ends, which must be before any of them could have matured.
-  if (settings_.cohort && time_ms - run_earliest_ms_ >= settings_.maturity_ms) finish_run();
+  // The cohort takes its members when a segment ends, which must be before any of them could have matured.
+  if (settings_.cohort && time_ms - segment_earliest_ms_ >= settings_.maturity_ms) finish_segment();
   if (learn) {
     progress.arrivals_spent -= std::min(progress.arrivals_spent, Progress::kArrivalsPerCharge);
     progress.arrivals_spent += take_due(time_ms, Progress::kMostArrivalsAtOnce - progress.arrivals_spent);
     advance_time(time_ms);
-    keep_house();
+    do_periodic_maintenance();
   }
 
   record.follow_ups.clear();
@@ -191,7 +217,7 @@ void Engine::take_charge(Event& event) {
     record.sequence = progress.next_sequence++;
     progress.currency.was_configured = progress.currency.was_configured || !settings_.currencies.base.empty();
     progress.currency.learn(charge, home);
-    run_earliest_ms_ = std::min(run_earliest_ms_, time_ms);
+    segment_earliest_ms_ = std::min(segment_earliest_ms_, time_ms);
   }
   Job& job = add_job(event, refreshed(storage_.memory(charge.card)), learn);
   // A dry run in what would become the home currency.
@@ -202,7 +228,7 @@ void Engine::advance_time(int64_t time_ms) {
   Progress& progress = storage_.progress();
   progress.newest_ms = std::max(progress.newest_ms, time_ms);
   if (limits_.horizon_ms(progress.newest_ms) == horizon_ms_) return;
-  finish_run();
+  finish_segment();
   horizon_ms_ = limits_.horizon_ms(progress.newest_ms);
   drop_before(storage_.cohort(), horizon_ms_);
   drop_before(storage_.known_frauds(), horizon_ms_);
@@ -216,15 +242,17 @@ Engine::Job& Engine::add_job(Event& event, Memory& card, bool learn) {
   job.rate = rate_of(event.record.charge);
   job.learn = learn;
   job.frauds_known = storage_.known_frauds().size();
-  run_ids_->insert(quick_hash(event.record.charge.id));
-  if (!event.record.awaited.empty()) run_due_ms_ = std::min(run_due_ms_, event.record.awaited.front().arrived_ms);
+  segment_ids_->insert(quick_hash(event.record.charge.id));
+  if (!event.record.awaited.empty())
+    segment_due_ms_ = std::min(segment_due_ms_, event.record.awaited.front().arrived_ms);
   return job;
 }
 
 void Engine::run_job(Job& job, Judge& judge, const Memory& cohort, const Memory& known_frauds) const {
   Record& record = job.event->record;
   Memory& card = *job.card;
-  if (job.event->kind == Event::Kind::kFollowUp) return restate(card, record, job.rate, [](bool /*vouches_alike*/) {});
+  if (job.event->kind == Event::Kind::kFollowUp)
+    return update_entry(card, record, job.rate, [](bool /*vouches_alike*/) {});
   drop_before(card, horizon_ms_);
   judge.encode(record.charge, job.rate, job.vector);
   job.entry = Entry::of(record.charge, job.rate);
@@ -237,11 +265,11 @@ void Engine::run_job(Job& job, Judge& judge, const Memory& cohort, const Memory&
   card.add(job.entry, job.vector);
   evict_excess(card, limits_.max_charges);
 
-  card.tend(kInsertsPerCharge);
+  card.extend_graph(kInsertsPerCharge);
 }
 
 // Fetching a card's memory costs more than judging against it, so each card's jobs are done together.
-void Engine::judge_run(std::span<Job> jobs) {
+void Engine::judge_segment(std::span<Job> jobs) {
   const Memory& cohort = storage_.cohort();
   const Memory& known_frauds = storage_.known_frauds();
   by_card_.clear();
@@ -271,13 +299,13 @@ void Engine::judge_run(std::span<Job> jobs) {
   workers_.size() == 1 || jobs.size() < kWorthThreads ? work(0) : workers_.run(work);
 }
 
-void Engine::finish_run() {
+void Engine::finish_segment() {
   const std::span<Job> jobs = std::span(jobs_).first(job_count_);
   job_count_ = 0;
-  // Clearing would cost as much after a run of one as after the longest.
-  for (const Job& job : jobs) run_ids_->erase(quick_hash(job.event->record.charge.id));
-  run_earliest_ms_ = run_due_ms_ = kDistantFutureMs;
-  judge_run(jobs);
+  // Clearing would cost as much after a segment of one as after the longest.
+  for (const Job& job : jobs) segment_ids_->erase(quick_hash(job.event->record.charge.id));
+  segment_earliest_ms_ = segment_due_ms_ = kDistantFutureMs;
+  judge_segment(jobs);
   for (const Job& job : jobs) {
     if (!job.learn) continue;
     if (job.event->kind == Event::Kind::kFollowUp) {
@@ -290,16 +318,16 @@ void Engine::finish_run() {
   }
 }
 
-void Engine::keep_house() {
+void Engine::do_periodic_maintenance() {
   constexpr uint64_t kChargesPerExpiry = 32;
   const Progress& progress = storage_.progress();
   if (progress.next_sequence % kStepCharges == 0) {
-    finish_run();
-    cohort::tend(storage_);
-    known_frauds::tend(storage_);
+    finish_segment();
+    cohort::maintain(storage_);
+    known_frauds::maintain(storage_);
   }
   if (progress.next_sequence % kChargesPerExpiry == 0 && storage_.may_expire(horizon_ms_)) {
-    finish_run();
+    finish_segment();
     storage_.expire(horizon_ms_, 4 * kChargesPerExpiry);
   }
 }

@@ -21,7 +21,7 @@ namespace precedent {
 // commits too, where one call brings so many awaited follow-ups due that they would not fit in memory.
 class Engine {
  public:
-  // The cohort is tended once in so many charges. No run is longer, so it is also the best size for a batch.
+  // The cohort is maintained once in so many charges. No segment is longer, so it is also the best size for a batch.
   static constexpr uint64_t kStepCharges = 4096;
 
   // Throws InputError if the settings would lower the limits that the storage remembers.
@@ -32,7 +32,6 @@ class Engine {
 
   const Settings& settings() const { return settings_; }
   const Rulebook& rulebook() const { return rulebook_; }
-  void set_rulebook(Rulebook rulebook) { rulebook_ = std::move(rulebook); }
 
   // Handles the events as if one by one. Their charges must have passed `Encoder::check`.
   void apply(std::span<Event> events);
@@ -46,7 +45,7 @@ class Engine {
   void catch_up();
 
  private:
-  // An event that has been looked up and waits to be judged with the others of its run.
+  // An event that has been looked up and waits to be judged with the others of its segment.
   struct Job {
     Event* event = nullptr;
     Memory* card = nullptr;
@@ -62,13 +61,15 @@ class Engine {
   bool look_up(Event& event);
   void take_charge(Event& event);
   void take_follow_up(Event& event);
+  void take_operation(Event& event);
   size_t take_due(int64_t time_ms, size_t most);
   void advance_time(int64_t time_ms);
   void await(Record& known, std::span<const FollowUp> follow_ups);
   // `before` is told whether the charge will still vouch as it did.
-  static void restate(Memory& memory, const Record& record, std::optional<double> rate, FunctionRef<void(bool)> before);
-  void restate_everywhere(Event& event, Label was);
-  bool settle(const std::string& id);
+  static void update_entry(Memory& memory, const Record& record, std::optional<double> rate,
+                           FunctionRef<void(bool)> before);
+  void update_entries(Event& event, Label was);
+  bool finish_if_pending(const std::string& id);
 
   void share_verdict(const Record& record, const Memory& card);
 
@@ -78,9 +79,9 @@ class Engine {
   Memory& refreshed(Memory& memory);
   Job& add_job(Event& event, Memory& card, bool learn);
   void run_job(Job& job, Judge& judge, const Memory& cohort, const Memory& known_frauds) const;
-  void finish_run();
-  void keep_house();
-  void judge_run(std::span<Job> jobs);
+  void finish_segment();
+  void do_periodic_maintenance();
+  void judge_segment(std::span<Job> jobs);
 
   Settings settings_;
   Rulebook rulebook_;
@@ -92,13 +93,13 @@ class Engine {
   std::vector<std::unique_ptr<Judge>> judges_;
   std::vector<CardKey> cards_;
 
-  // A run is consecutive events that cannot affect each other across cards, so its cards are judged in parallel.
+  // A segment is consecutive events that cannot affect each other across cards, so its cards are judged in parallel.
   std::vector<Job> jobs_;
   size_t job_count_ = 0;
   std::vector<std::pair<const Memory*, Job*>> by_card_;
-  std::unique_ptr<IdSet> run_ids_;
-  int64_t run_earliest_ms_ = kDistantFutureMs;
-  int64_t run_due_ms_ = kDistantFutureMs;
+  std::unique_ptr<IdSet> segment_ids_;
+  int64_t segment_earliest_ms_ = kDistantFutureMs;
+  int64_t segment_due_ms_ = kDistantFutureMs;
   std::deque<Event> arrivals_;  // Awaited follow-ups that came due, which no caller's event holds.
   size_t arrival_count_ = 0;
 };

@@ -15,7 +15,7 @@ void Engine::take_follow_up(Event& event) {
   std::optional<Record> known;
   try {
     if (!event.masked_id.empty()) {
-      settle(event.masked_id);
+      finish_if_pending(event.masked_id);
       if (!storage_.find(id)) id = event.masked_id;
     }
     known = storage_.find(id);
@@ -34,7 +34,7 @@ void Engine::take_follow_up(Event& event) {
   if (record.is_full()) {
     event.status = Event::Status::kFull;
   } else if (record.follow(event.follow_up)) {
-    restate_everywhere(event, was);
+    update_entries(event, was);
   } else {
     event.status = Event::Status::kRepeated;
   }
@@ -51,7 +51,7 @@ size_t Engine::take_due(int64_t time_ms, size_t most) {
   constexpr size_t kMaxArrivals = 2 * kStepCharges;
   size_t taken = 0;
   while (taken < most) {
-    if (run_due_ms_ < time_ms) finish_run();
+    if (segment_due_ms_ < time_ms) finish_segment();
     if (arrival_count_ == kMaxArrivals) {
       finish();
       storage_.commit();
@@ -60,7 +60,7 @@ size_t Engine::take_due(int64_t time_ms, size_t most) {
     Event& event = arrivals_[arrival_count_];
     Record& record = event.record;
     if (!storage_.take_due(time_ms, record)) break;
-    if (settle(record.charge.id)) record = storage_.find(record.charge.id).value_or(Record());
+    if (finish_if_pending(record.charge.id)) record = storage_.find(record.charge.id).value_or(Record());
     if (record.awaited.empty() || record.awaited.front().arrived_ms >= time_ms ||
         record.charge.time.unix_ms < horizon_ms_)
       continue;
@@ -68,12 +68,13 @@ size_t Engine::take_due(int64_t time_ms, size_t most) {
     ++taken;
     const Label was = record.standing().label;
     record.take_awaited();
-    restate_everywhere(event, was);
+    update_entries(event, was);
   }
   return taken;
 }
 
-void Engine::restate(Memory& memory, const Record& record, std::optional<double> rate, FunctionRef<void(bool)> before) {
+void Engine::update_entry(Memory& memory, const Record& record, std::optional<double> rate,
+                          FunctionRef<void(bool)> before) {
   const std::optional<uint32_t> slot = memory.find(record.sequence);
   if (!slot) return;
   Entry entry = memory[*slot];
@@ -82,11 +83,11 @@ void Engine::restate(Memory& memory, const Record& record, std::optional<double>
   memory.replace(*slot, entry);
 }
 
-void Engine::restate_everywhere(Event& event, Label was) {
+void Engine::update_entries(Event& event, Label was) {
   const Record& record = event.record;
-  // Other cards must be judged without a change that came after them, so one that they could notice ends the run.
-  restate(storage_.cohort(), record, rate_of(record.charge), [&](bool vouches_alike) {
-    if (!vouches_alike) finish_run();
+  // Other cards must be judged without a change that came after them, so one that they could notice ends the segment.
+  update_entry(storage_.cohort(), record, rate_of(record.charge), [&](bool vouches_alike) {
+    if (!vouches_alike) finish_segment();
   });
   const Standing standing = record.standing();
   const bool changes_verdict = (was == Label::kFraud) != (standing.label == Label::kFraud);
@@ -112,19 +113,18 @@ void Engine::share_verdict(const Record& record, const Memory& card) {
   Entry entry = Entry::of(record.charge, rate);
   entry.sequence = record.sequence;
   entry.take_standing(record, rate);
-  // The run could be about to evict the charge from its card.
-  if (card.size() + job_count_ > limits_.max_charges) finish_run();
+  // The segment could be about to evict the charge from its card.
+  if (card.size() + job_count_ > limits_.max_charges) finish_segment();
 
   const std::optional<uint32_t> slot = card.find(record.sequence);
   entry.surplus = !slot || card[*slot].surplus;
   if (const uint64_t tag = tag_of(record.charge.merchant_or_name()); tag != 0 && !entry.refund) {
-    constexpr float kQuietBelow = 3;
-    const bool quiet = slot && card[*slot].evidence < kQuietBelow;
+    const bool quiet = slot && card[*slot].evidence < rulebook_.model->parameters.quiet_fraud_evidence;
     storage_.merchant(tag).count_fraud(entry.time_ms, quiet, entry.label == Label::kFraud ? 1 : -1);
   }
   std::vector<int16_t> vector;
   if (slot) vector.assign(card.index().at(*slot).begin(), card.index().at(*slot).end());
-  known_frauds::update(storage_, entry, vector, [&] { finish_run(); });
+  known_frauds::update(storage_, entry, vector, [&] { finish_segment(); });
 }
 
 }  // namespace precedent

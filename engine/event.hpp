@@ -1,12 +1,25 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "engine/charge/record.hpp"
+#include "engine/recall/storage.hpp"
 
 namespace precedent {
+
+struct Rulebook;
+
+// What an erasure, a reissue or a reload needs.
+struct Operation {
+  Author author;
+  CardKeys card{};
+  CardKeys replacement{};
+  std::shared_ptr<const Rulebook> rulebook{};
+  std::string description{};  // Of the rulebook, for the audit log.
+};
 
 // One thing for the engine to do and, once it is done, what came of it.
 struct Event {
@@ -15,12 +28,15 @@ struct Event {
     kDryRun,    // Score it and learn nothing.
     kFollowUp,  // Apply `follow_up` at once to the charge whose id is `record.charge.id`.
     kAwait,     // Await `record.awaited` for that charge.
+    kErase,     // Erase `operation->card`.
+    kReissue,   // Give its memory to `operation->replacement`.
+    kReload,    // Judge later events by `operation->rulebook`.
   };
 
   enum class Status : uint8_t {
     kDone,
     kRepeated,  // It had been done before. `record` is the stored one.
-    kConflict,  // The id belongs to a different charge.
+    kConflict,  // The id belongs to a different charge, or the replacement has a past.
     kUnknown,   // No charge has the id.
     kErased,    // The id's card was erased. A charge is scored but not learned.
     kFull,      // The charge has as many follow-ups as it may.
@@ -30,7 +46,9 @@ struct Event {
   Kind kind = Kind::kCharge;
   Record record;
   FollowUp follow_up;
+  std::shared_ptr<const Operation> operation;
   Status status = Status::kDone;
+  size_t erased_charges = 0;
 
   // For a charge that was stamped on arrival, so that its retry carries another time.
   bool any_time = false;
@@ -44,6 +62,14 @@ struct Event {
   // For a backtest's charge: if it is declined, then as in real life no word ever comes that it was genuine.
   bool decline_stands = false;
 
+  static Event of(Kind kind, Operation operation) {
+    Event event;
+    event.kind = kind;
+    event.operation = std::make_shared<Operation>(std::move(operation));
+    return event;
+  }
+
+  bool is_operation() const { return kind >= Kind::kErase; }
   bool is_scored() const { return kind == Kind::kCharge || kind == Kind::kDryRun; }
 };
 

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "engine/decide/reasons.hpp"
+#include "engine/encode/blocks.hpp"
 #include "engine/reconstruct/reconstruct.hpp"
 #include "engine/signals/habits.hpp"
 #include "engine/signals/recent.hpp"
@@ -88,7 +89,7 @@ void Judge::change_amount(Vector old, float amount, std::vector<int16_t>& vector
   size_t start = 0;
   for (const ColumnSpec& column : settings_.encoder.columns) {
     const std::span<float> block = std::span(floats).subspan(start, column.width());
-    if (column.kind == Kind::kMagnitude && column.name == "amount") {
+    if (column.kind == &kinds::kMagnitude && column.name == "amount") {
       const double length = std::sqrt(std::inner_product(block.begin(), block.end(), block.begin(), 0.0));
       for (size_t i = 0; i < block.size(); ++i)
         block[i] = static_cast<float>(fresh[start + i] * length / column.weight);
@@ -100,7 +101,6 @@ void Judge::change_amount(Vector old, float amount, std::vector<int16_t>& vector
 }
 
 void Judge::reconstruct(const Past& past, Vector vector, const Memory& cohort, Answer& answer) {
-  constexpr int64_t kWarmUpEndsMs = 30 * kDayMs;  // So that a seldom-used card still gets a past of its own.
   constexpr size_t kMinCohort = 20;
   const Memory& card = past.memory();
   const Entry& charge = past.charge();
@@ -115,7 +115,7 @@ void Judge::reconstruct(const Past& past, Vector vector, const Memory& cohort, A
 
   const bool warm = precedents_.size() >= std::min(settings_.warm_up, settings_.neighbours) ||
                     std::ranges::any_of(precedents_, [&](Neighbour precedent) {
-                      return card[precedent.slot].time_ms <= charge.time_ms - kWarmUpEndsMs;
+                      return card[precedent.slot].time_ms <= charge.time_ms - past.parameters().warm_up_ends_ms;
                     });
   if (!warm && settings_.cohort && cohort.until(charge.time_ms - settings_.maturity_ms).size() >= kMinCohort) {
     const auto is_peer = [&](uint32_t slot) {
@@ -140,7 +140,6 @@ void Judge::reconstruct(const Past& past, Vector vector, const Memory& cohort, A
 void Judge::compare_with_frauds(const Past& past, Vector vector, const Memories& memories, Answer& answer,
                                 Facts& facts) {
   const Memory& frauds = memories.known_frauds;
-  constexpr float kResembles = 0.9;
   const Entry& charge = past.charge();
   const auto is_case = [&](uint32_t slot) {
     const Entry& fraud = frauds[slot];
@@ -154,7 +153,8 @@ void Judge::compare_with_frauds(const Past& past, Vector vector, const Memories&
   float sum = 0;
   for (const Neighbour& fraud : others_) {
     sum += fraud.cosine;
-    if (fraud.cosine >= kResembles && fraud.cosine > own) answer.similar_frauds.push_back(cite(frauds, fraud));
+    if (fraud.cosine >= past.parameters().fraud_cited_cosine && fraud.cosine > own)
+      answer.similar_frauds.push_back(cite(frauds, fraud));
   }
   answer.signals[Signal::kFraudLikeness] = sum / static_cast<float>(others_.size());
   facts.similar_frauds = answer.similar_frauds.size();
@@ -167,18 +167,12 @@ void Judge::mute(Signals& signals) const {
   }
 }
 
-void Judge::judge(const Charge& charge, Entry& entry, Vector vector, const Memories& memories, const Rulebook& rulebook,
-                  const Rates& rates, Answer& answer) {
-  constexpr double kWorthASearch = 10;  // One genuine charge in ten.
-  constexpr size_t kMostSharedPerDay = 64;
-  const Model& model = *rulebook.model;
-  const Past past(memories.card, entry, settings_, memories.oldest_ms);
-
+Facts Judge::measure(const Charge& charge, const Past& past, Vector vector, const Memories& memories,
+                     const Model& model, const Rates& rates, Answer& answer) {
   Signals& signals = answer.signals;
   Facts facts;
-
   reconstruct(past, vector, memories.cohort, answer);
-  describe_charge(charge, entry, signals);
+  describe_charge(charge, past.charge(), signals);
   describe_amounts(past, model, rates, signals, facts);
   describe_precedents(past, precedents_, signals);
   describe_pace(past, signals, facts);
@@ -191,9 +185,23 @@ void Judge::judge(const Charge& charge, Entry& entry, Vector vector, const Memor
 
   answer.similar_frauds.clear();
   if (memories.frauds_known > 0 && !settings_.muted[static_cast<size_t>(Group::kKnownFraud)] &&
-      (answer.baseline != Baseline::kCard || model.label_free_score(signals) >= kWorthASearch)) {
+      (answer.baseline != Baseline::kCard || model.label_free_score(signals) >= model.parameters.fraud_search_score)) {
     compare_with_frauds(past, vector, memories, answer, facts);
   }
+  return facts;
+}
+
+void Judge::judge(const Charge& charge, Entry& entry, Vector vector, const Memories& memories, const Rulebook& rulebook,
+                  const Rates& rates, Answer& answer) {
+  constexpr size_t kMostSharedPerDay = 64;
+  const Model& model = *rulebook.model;
+  const Past::Rules rules{memories.oldest_ms, settings_.maturity_ms, pack_currency(settings_.currencies.base),
+                          settings_.similarity_only};
+  const Past past(memories.card, entry, rules, model.parameters);
+
+  Signals& signals = answer.signals;
+  const std::optional<Signals> of_merchant = rulebook.shadow ? std::optional(signals) : std::nullopt;
+  const Facts facts = measure(charge, past, vector, memories, model, rates, answer);
 
   const auto decide = [&](const Model& by, const Signals& seen, double score, const Rule* rule) {
     if (rule != nullptr) return rule->decision;
@@ -213,11 +221,20 @@ void Judge::judge(const Charge& charge, Entry& entry, Vector vector, const Memor
 
   answer.shadow.reset();
   if (const Model* shadow = rulebook.shadow.get()) {
-    Signals own = signals;
-    Facts unused;
-    describe_amounts(past, *shadow, rates, own, unused);
-    mute(own);
-    shadow->weigh(own);
+    Answer other;
+    Signals& own = other.signals;
+    if (shadow->parameters == model.parameters) {
+      // Only the amounts and the sums can differ.
+      own = signals;
+      Facts unused;
+      describe_amounts(past, *shadow, rates, own, unused);
+      mute(own);
+      shadow->weigh(own);
+    } else {
+      own = of_merchant.value_or(Signals());
+      measure(charge, Past(memories.card, entry, rules, shadow->parameters), vector, memories, *shadow, rates, other);
+    }
+
     const double score = shadow->score(own);
     answer.shadow = {shadow->id, score, decide(*shadow, own, score, rulebook.policy.match(charge, score))};
   }

@@ -50,6 +50,8 @@ class Judge {
              const Rates& rates, Answer& answer);
 
  private:
+  Facts measure(const Charge& charge, const Past& past, Vector vector, const Memories& memories, const Model& model,
+                const Rates& rates, Answer& answer);
   void reconstruct(const Past& past, Vector vector, const Memory& cohort, Answer& answer);
   void compare_with_frauds(const Past& past, Vector vector, const Memories& memories, Answer& answer, Facts& facts);
   void mute(Signals& signals) const;

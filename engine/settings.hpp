@@ -7,9 +7,9 @@
 
 #include "engine/base/units.hpp"
 #include "engine/charge/currency.hpp"
+#include "engine/charge/signals.hpp"
 #include "engine/encode/column_spec.hpp"
 #include "engine/recall/limits.hpp"
-#include "engine/signals/signals.hpp"
 
 namespace precedent {
 

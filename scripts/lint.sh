@@ -14,9 +14,10 @@ clang-format --dry-run --Werror "${cpp[@]}"
 "$tools/ruff" format --check --quiet .
 "$tools/ruff" check --quiet .
 "$tools/mypy"
+"$tools/python" scripts/check_layout.py
 shellcheck --external-sources x .ci/run scripts/*.sh packaging/*.bash packaging/debian/*
-NODE_PATH=/usr/share/nodejs eslint --format unix api/console
-NODE_PATH=/usr/share/nodejs tsc --project api/console
+NODE_PATH=/usr/share/nodejs eslint --format unix api/service/console
+NODE_PATH=/usr/share/nodejs tsc --project api/service/console
 
 # Every source is checked, in the batches of a unity build: parsing the same headers for each would take an hour.
 cmake --preset lint --log-level=WARNING

@@ -1,15 +1,16 @@
 # shellcheck shell=bash disable=SC2034
-# What ./x installs, by Debian 12's names, and how.
+# What ./x installs, and how. The names are those of Debian 12 and 13 and Ubuntu 24.04, in the form of a package's Depends.
 
 BUILD_PACKAGES=(
-  g++ cmake ninja-build ccache pkg-config tzdata catch2 libboost1.81-dev libcctz-dev libcli11-dev libcurl4-openssl-dev
-  libfmt-dev libhnswlib-dev libhwy-dev libicu-dev libjemalloc-dev libjs-chart.js librocksdb-dev libspdlog-dev libssl-dev
-  libtomlplusplus-dev libxgboost-dev libxxhash-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
+  g++ cmake ninja-build ccache pkgconf tzdata catch2 'libboost-dev (>= 1.81) | libboost1.81-dev' libcctz-dev libcli11-dev
+  libcurl4-openssl-dev libeigen3-dev libfmt-dev libhnswlib-dev libhwy-dev libicu-dev libjemalloc-dev libjs-chart.js
+  librapidcheck-dev librocksdb-dev libspdlog-dev libssl-dev libtomlplusplus-dev libxgboost-dev libxxhash-dev
+  nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
 )
-TEST_PACKAGES=(chromium chromium-driver curl dpkg-dev file jq openssl)
-CLANG_PACKAGES=(clang libclang-rt-14-dev llvm-14)
+TEST_PACKAGES=('chromium | chromium-browser' 'chromium-driver | chromium-chromedriver' curl dpkg-dev file jq openssl)
+CLANG_PACKAGES=(clang libclang-rt-dev llvm)
 BENCH_PACKAGES=(libbenchmark-dev libfaiss-dev libopenblas-dev time)
-LINT_PACKAGES=(clang clang-format clang-tidy eslint libomp-14-dev node-typescript shellcheck "${BENCH_PACKAGES[@]}")
+LINT_PACKAGES=(clang clang-format clang-tidy eslint libomp-dev node-typescript shellcheck "${BENCH_PACKAGES[@]}")
 
 as_root() {
   if [[ $EUID -eq 0 ]]; then "$@"; else sudo "$@"; fi
@@ -20,14 +21,11 @@ need() {
     echo "There is no apt here. If this step fails, install your system's equivalents of: $*" >&2
     return
   fi
-  local missing=() package
-  for package in "$@"; do
-    [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
-  done
-  [[ ${#missing[@]} -gt 0 ]] || return 0
-  echo "Installing ${missing[*]}" >&2
+  local plan
+  plan=$(apt-get satisfy --simulate --no-install-recommends "$@" 2>/dev/null) && [[ $plan != *$'\n'Inst* ]] && return
+  echo "Installing what is missing of: $*" >&2
   as_root apt-get update -qq
-  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get satisfy -y -qq --no-install-recommends "$@" >&2
 }
 
 # Makes build/venv-NAME from NAME/requirements.txt, unless it is up to date.
@@ -41,11 +39,12 @@ python_tools() {
   cp "$1/requirements.txt" "$venv/"
 }
 
-# Debian ships promtool with a server that would start at once, so the package is unpacked and not installed.
+# Before Debian 13, promtool comes with a server that would start at once, so the package is unpacked and not installed.
 need_promtool() {
   PATH=$PATH:$PWD/build/tools/usr/bin
   ! command -v promtool >/dev/null && command -v apt-get >/dev/null || return 0
   mkdir -p build/tools
   as_root apt-get update -qq
-  (cd build/tools && apt-get download -qq prometheus && dpkg-deb --extract prometheus_*.deb .)
+  (cd build/tools && { apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus; } &&
+    dpkg-deb --extract prom*.deb .)
 }

@@ -5,4 +5,4 @@ target_link_libraries(precedent_store
   PUBLIC precedent_engine
   PRIVATE Boost::headers fmt::fmt hwy::hwy OpenSSL::Crypto PkgConfig::rocksdb)
 # Highway includes this file once for each instruction set, and hnswlib is configured by a macro.
-set_source_files_properties(index/kernels.cpp index/graph.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(index/kernels.cpp index/hnsw.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -5,30 +5,17 @@
 
 #include "engine/recall/storage.hpp"
 #include "store/disk/card_cache.hpp"
+#include "store/disk/card_links.hpp"
 #include "store/disk/database.hpp"
 #include "store/disk/erasure_journal.hpp"
-#include "store/disk/ledger.hpp"
-#include "store/disk/merchant_book.hpp"
+#include "store/disk/fallback_journal.hpp"
+#include "store/disk/merchant_table.hpp"
+#include "store/disk/record_table.hpp"
+#include "store/disk/score_histograms.hpp"
 #include "store/disk/store_folder.hpp"
-#include "store/disk/tallies.hpp"
-#include "store/options.hpp"
+#include "store/disk/store_options.hpp"
 
 namespace precedent {
-
-// The key under which a card's memory is kept.
-CardKey owner_in(const Database& database, const CardKey& card);
-
-// The cards that use this one's memory.
-std::vector<CardKey> followers_in(const Database& database, const CardKey& owner);
-
-// Whether the database has charges or a reissue under a key. Where it is damaged, it may have.
-bool holds_card(const Database& database, const CardKey& card);
-
-// The different memories that a card's possible keys lead to, in their order.
-std::vector<CardKey> owners_in(const Database& database, std::span<const CardKey> possible);
-
-// The first of a card's possible keys that the database holds, or else that it has erased, or else the standard one.
-CardKey held_key(const Database& database, const CardKey& standard, std::span<const CardKey> possible);
 
 // Storage in RocksDB. One of an earlier format is upgraded when it is opened. A commit is one atomic write, and by
 // default returns only once that is on the disk.
@@ -42,7 +29,7 @@ class DiskStore final : public Storage {
   void preload(std::span<const CardKey> cards, Workers& workers) override { cards_.preload(database_, cards, workers); }
   std::optional<Record> find(std::string_view id) override;
   std::optional<Record> record_of(const Entry& entry) override {
-    return ledger_.readable_at({entry.time_ms, entry.sequence});
+    return records_.readable_at({entry.time_ms, entry.sequence});
   }
   bool was_erased(std::string_view id) override;
   void add(const Record& record) override;
@@ -57,19 +44,26 @@ class DiskStore final : public Storage {
   void commit() override;
   // The first half of a commit. `database().write_sealed()` is the second, and may overlap further work on the store.
   void seal();
-  bool may_expire(int64_t horizon_ms) const override { return ledger_.may_expire(horizon_ms); }
+  bool may_expire(int64_t horizon_ms) const override { return records_.may_expire(horizon_ms); }
   void expire(int64_t horizon_ms, size_t limit) override;
 
-  // Gives the replacement the memory of the card it replaces. False if the replacement has a past of its own.
-  bool reissue(const CardKey& card, const CardKey& replacement);
+  // The bytes stay in old files until they are purged.
+  size_t erase(const CardKeys& card, const Author& author) override;
+  bool reissue(const CardKeys& card, const CardKeys& replacement, const Author& author) override;
+  void note_reload(const std::string& description, const Author& author) override;
+
+  // True if the charge's card has been erased since it arrived. Its id then gets a tombstone, as if it had been stored.
+  bool drop_if_erased(const WebhookCharge& waiting);
+  // Commits a write that changes nothing. A store can open on a disk that takes none.
+  void check_writable();
 
   // Makes one card of those that the store holds under these keys, which are spellings of the same. The first keeps its
   // memory and takes the others' charges. The engine must have finished. If it throws DamageError, no charge is lost.
   void merge(std::span<const CardKey> possible);
 
   Database& database() { return database_; }
-  Ledger& ledger() { return ledger_; }
-  ErasureJournal& erasures() { return erasures_; }
+  RecordTable& records() { return records_; }
+
   // Null unless the card is in the cache.
   const StoredMemory* cached(const CardKey& owner) const { return cards_.cached(owner); }
   const CacheFigures& cache_figures() const { return cards_.figures(); }
@@ -77,17 +71,17 @@ class DiskStore final : public Storage {
  private:
   void stage();
   void move_charges(const CardKey& from, const CardKey& to);
-  void link(const CardKey& follower, const CardKey& owner);
+  size_t erase_key(const CardKey& card, const Author& author);
   Database database_;
-  Ledger ledger_;
+  RecordTable records_;
   ErasureJournal erasures_;
-  Tallies tallies_;
+  ScoreHistograms histograms_;
   CardCache cards_;
   StoredMemory cohort_;
   StoredMemory known_frauds_;
   Progress progress_;
   Progress saved_progress_;
-  MerchantBook merchants_;
+  MerchantTable merchants_;
   std::optional<std::string> unknown_id_;  // The last id that `find` did not know: `was_erased` asks next.
 };
 

@@ -1,9 +1,10 @@
 #include "store/scratch_store.hpp"
 
-#include <unistd.h>
 #include <algorithm>
 #include <filesystem>
 #include <fstream>
+
+#include <unistd.h>
 
 #include "store/disk_store.hpp"
 #include "store/volatile_store.hpp"

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "engine/recall/storage.hpp"
-#include "store/options.hpp"
+#include "store/disk/store_options.hpp"
 
 namespace precedent {
 

@@ -3,14 +3,14 @@
 #include <boost/unordered/unordered_flat_map.hpp>
 
 #include "store/index/hybrid_index.hpp"
-#include "store/waiting_room.hpp"
+#include "store/pending_records.hpp"
 
 namespace precedent {
 
 struct VolatileStore::Tables {
   boost::unordered_flat_map<CardKey, std::unique_ptr<Memory>, CardKeyHash> cards;
   boost::unordered_flat_map<uint64_t, std::unique_ptr<Merchant>> merchants;
-  WaitingRoom waiting;
+  PendingRecords waiting;
 };
 
 VolatileStore::VolatileStore(const StoreOptions& options)

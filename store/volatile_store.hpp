@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "engine/recall/storage.hpp"
-#include "store/options.hpp"
+#include "store/disk/store_options.hpp"
 
 namespace precedent {
 

@@ -1,8 +1,9 @@
-find_package(Catch2 2 REQUIRED)
+find_package(Catch2 REQUIRED)
+find_package(rapidcheck REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(precedent_tests ${sources})
-target_link_libraries(precedent_tests PRIVATE precedent_api Catch2::Catch2 PkgConfig::rocksdb hwy::hwy)
+target_link_libraries(precedent_tests PRIVATE precedent_service Catch2::Catch2 rapidcheck PkgConfig::rocksdb hwy::hwy)
 target_compile_definitions(precedent_tests PRIVATE CATCH_CONFIG_FAST_COMPILE)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
@@ -11,21 +12,22 @@ add_test(NAME unit COMMAND precedent_tests)
 
 if(PRECEDENT_FUZZ)
   # Only the parsers are instrumented: in the scoring loops it would slow every test several times over.
-  target_compile_options(precedent_api PRIVATE -fsanitize=fuzzer-no-link)
+  target_compile_options(precedent_input PRIVATE -fsanitize=fuzzer-no-link)
+  target_compile_options(precedent_service PRIVATE -fsanitize=fuzzer-no-link)
   file(GLOB parsers ../store/format/*.cpp ../engine/encode/template.cpp)
   set_source_files_properties(${parsers} TARGET_DIRECTORY precedent_store precedent_engine
     PROPERTIES COMPILE_OPTIONS -fsanitize=fuzzer-no-link)
-  set_source_files_properties(../store/index/graph.cpp TARGET_DIRECTORY precedent_store
+  set_source_files_properties(../store/index/graph.cpp ../store/index/hnsw.cpp TARGET_DIRECTORY precedent_store
     PROPERTIES COMPILE_OPTIONS "-fsanitize=fuzzer-no-link;-fno-sanitize-coverage=trace-cmp")
   file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
   foreach(source IN LISTS fuzzers)
     get_filename_component(name ${source} NAME_WE)
     add_executable(fuzz_${name} ${source} fuzz/driver/entry.cpp)
-    target_link_libraries(fuzz_${name} PRIVATE precedent_api)
+    target_link_libraries(fuzz_${name} PRIVATE precedent_service)
     target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
   endforeach()
 endif()
 
 # So that the manual's example is compiled and linted with the rest.
 add_library(example OBJECT ../docs/example/example.cpp)
-target_link_libraries(example PRIVATE precedent_store)
+target_link_libraries(example PRIVATE precedent_input)

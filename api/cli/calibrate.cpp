@@ -1,36 +1,14 @@
 #include "engine/calibrate/calibrate.hpp"
 
-#include <fmt/core.h>
-
 #include <fmt/format.h>
+
 #include "api/cli/common.hpp"
-#include "api/evaluate/evaluation.hpp"
-#include "api/files/model_file.hpp"
-#include "api/report/calibration_report.hpp"
-#include "api/report/text_table.hpp"
+#include "api/input/config/model_file.hpp"
+#include "api/offline/calibrate/calibration_report.hpp"
+#include "api/offline/evaluate/evaluation.hpp"
 #include "engine/calibrate/tune.hpp"
 
 namespace precedent {
-namespace {
-
-std::string describe(const Tuning& tuning, const std::string& path) {
-  const auto figure = [](Separation found) { return fmt::format("{:.4f} ({:.2f} sd)", found.ordered, found.width); };
-  const std::string later = "from " + to_iso_date(tuning.check_from_ms);
-  return fmt::format(
-      "Tried {} settings. The share of pairs in which a genuine charge is more similar than {}:\n\n{}\n{} {}.\n"
-      "Pass that file as --config wherever the model is used.\n\n",
-      tuning.tried, tuning.against_fraud ? "a fraud" : "an impostor",
-      text_table({{"", "before", "after"},
-                  {"searched, until " + to_iso_date(tuning.check_from_ms), figure(tuning.searched_before),
-                   figure(tuning.searched_after)},
-                  {"checked, " + later, figure(tuning.checked_before), figure(tuning.checked_after)}}),
-      tuning.held() ? "The gain held on the later period. The tuned settings are in"
-                    : "No gain held on the later period, so the original settings are kept. They are in",
-      path);
-}
-
-}  // namespace
-
 void run_calibrate(const Arguments& given) {
   Arguments arguments = given;
   if (arguments.tune && arguments.tuned_config.empty()) {

@@ -1,14 +1,13 @@
 #include "api/cli/common.hpp"
 
-#include <fmt/core.h>
-#include <sched.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <cstdio>
 
 #include <fmt/format.h>
-#include "api/fields/names.hpp"
+#include <sched.h>
+#include <unistd.h>
+
+#include "api/input/fields/names.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 #include "store/disk/secrets.hpp"
@@ -57,9 +56,9 @@ Wanted wanted_with(const Config& config, std::vector<std::string> kept) {
 
 }  // namespace
 
-Config configure(const Arguments& arguments) {
+ServiceConfig configure(const Arguments& arguments) {
   refuse_overwrites(arguments);
-  Config config = load_config(arguments.config);
+  ServiceConfig config = load_service_config(arguments.config);
   std::map<std::string, std::vector<std::string>> mapped;
   for (const std::string& map : arguments.maps) {
     const size_t equals = map.find('=');
@@ -124,20 +123,20 @@ void print_result(std::string_view text) { AtomicFile::save("/dev/stdout", text,
 
 void print_note(std::string_view text) { static_cast<void>(std::fwrite(text.data(), 1, text.size(), stderr)); }
 
-ProgressBar::ProgressBar(std::string_view doing, size_t total)
-    : doing_(doing), total_(std::max<size_t>(total, 1)), shown_(::isatty(STDERR_FILENO) == 1) {}
+ProgressBar::ProgressBar(std::string_view doing) : doing_(doing), shown_(::isatty(STDERR_FILENO) == 1) {}
 
 ProgressBar::~ProgressBar() {
   if (shown_) print_note("\r\x1b[K");
 }
 
-void ProgressBar::advance(size_t count) {
+void ProgressBar::show(size_t done, size_t total) {
   constexpr size_t kWidth = 30;
-  done_ = std::min(done_ + count, total_);
+  total = std::max<size_t>(total, 1);
+  done = std::min(done, total);
   if (!shown_ || std::chrono::steady_clock::now() < next_draw_) return;
   next_draw_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(100);
-  print_note(fmt::format("\r{} [{:<{}}] {:3}%  {} of {}", doing_, std::string(kWidth * done_ / total_, '#'), kWidth,
-                         100 * done_ / total_, with_commas(done_), with_commas(total_)));
+  print_note(fmt::format("\r{} [{:<{}}] {:3}%  {} of {}", doing_, std::string(kWidth * done / total, '#'), kWidth,
+                         100 * done / total, with_commas(done), with_commas(total)));
 }
 
 }  // namespace precedent

@@ -6,15 +6,15 @@
 #include <string_view>
 
 #include "api/cli/arguments.hpp"
-#include "api/config/config.hpp"
-#include "api/files/timeline.hpp"
+#include "api/input/files/timeline.hpp"
+#include "api/service/service_config.hpp"
 #include "store/disk/files.hpp"
 
 // What the commands share.
 namespace precedent {
 
 // The configuration, with the flags applied over it. Also refuses outputs that would overwrite an input or each other.
-Config configure(const Arguments& arguments);
+ServiceConfig configure(const Arguments& arguments);
 
 size_t thread_count(const Arguments& arguments);
 
@@ -59,17 +59,15 @@ void print_note(std::string_view text);  // To standard error.
 // A bar on standard error, if that is a terminal.
 class ProgressBar {
  public:
-  ProgressBar(std::string_view doing, size_t total);
+  explicit ProgressBar(std::string_view doing);
   ~ProgressBar();
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
 
-  void advance(size_t count);
+  void show(size_t done, size_t total);
 
  private:
   std::string doing_;
-  size_t total_;
-  size_t done_ = 0;
   bool shown_;
   std::chrono::steady_clock::time_point next_draw_;
 };

@@ -1,11 +1,9 @@
-#include <fmt/format.h>
 
-#include <algorithm>
+
+#include "api/offline/encode/encode.hpp"
 
 #include "api/cli/common.hpp"
-#include "api/files/model_file.hpp"
-#include "engine/base/errors.hpp"
-#include "engine/encode/encoder.hpp"
+#include "api/input/config/model_file.hpp"
 
 namespace precedent {
 
@@ -14,46 +12,7 @@ void run_encode(const Arguments& arguments) {
   load_model(arguments.model, config.settings);
   Output out(arguments.out);
   BadRows bad(arguments.rejects);
-  Wanted wanted = Wanted::by(config);
-  wanted.charges = false;
-  FileSet files(arguments.files, config.input, wanted);
-
-  const EncoderSpec& spec = config.settings.encoder;
-  if (std::ranges::none_of(
-          spec.columns, [&](const ColumnSpec& column) { return files.has(column.name) || !column.wording.empty(); })) {
-    throw InputError(files.open(0).lacks(spec.columns.front().name) +
-                     "\n  `precedent init` writes a configuration for any table");
-  }
-  Encoder encoder(spec);
-  files.read(bad, [&](RowContent& row, size_t /*file*/, size_t /*line*/) { encoder.check(row.charge); });
-  bad.check();
-  bad.draft(files.size(), [&](size_t file) { return files.open(file); });
-
-  std::string text = "row";
-  for (size_t i = 0; i < spec.dimension; ++i) text += fmt::format(",v{}", i);
-  out.write(text + "\n");
-  size_t number = 0;
-  EmbeddingStage embedding(spec, config.embedder);
-  std::vector<Event> batch;
-  const auto write_batch = [&] {
-    embedding.attach(batch, Patience::kRetry);
-    for (const Event& event : batch) {
-      const std::span<const float> vector = encoder.encode(event.record.charge);
-      text = fmt::to_string(++number);
-      // Adding zero turns a negative zero into a plain one.
-      for (size_t i = 0; i < spec.dimension; ++i)
-        text += fmt::format(",{}", i < vector.size() ? vector[i] + 0.0F : 0.0F);
-      out.write(text + "\n");
-    }
-    batch.clear();
-  };
-  BadRows known("/dev/null");
-  files.read(known, [&](RowContent& row, size_t /*file*/, size_t /*line*/) {
-    encoder.check(row.charge);
-    batch.emplace_back().record.charge = row.charge;
-    if (batch.size() == config.embedder.batch) write_batch();
-  });
-  write_batch();
+  encode_rows(arguments.files, config, bad, [&](std::string_view text) { out.write(text); });
   out.finish();
   bad.finish();
 }

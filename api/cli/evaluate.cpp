@@ -1,5 +1,5 @@
 #include "api/cli/common.hpp"
-#include "api/report/evaluation_report.hpp"
+#include "api/offline/evaluate/evaluation_report.hpp"
 #include "engine/base/errors.hpp"
 
 namespace precedent {

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "api/cli/common.hpp"
-#include "api/tables/proposal.hpp"
+#include "api/offline/tables/proposal.hpp"
 
 namespace precedent {
 

@@ -1,14 +1,14 @@
-#include <fmt/core.h>
 
-#include <CLI/CLI.hpp>
 #include <csignal>
 #include <cstdio>
 #include <map>
 
+#include <CLI/CLI.hpp>
 #include <fmt/format.h>
 #include <sys/resource.h>
+
 #include "api/cli/arguments.hpp"
-#include "api/files/model_file.hpp"
+#include "api/input/config/model_file.hpp"
 #include "engine/base/errors.hpp"
 #include "store/disk/files.hpp"
 #include "store/disk/store_folder.hpp"
@@ -26,7 +26,7 @@ class CommandLine {
     add_scoring();
     add_offline();
     add_tables();
-    add_store_care();
+    add_maintenance();
   }
 
   int run(int argc, char** argv) {
@@ -177,7 +177,7 @@ class CommandLine {
     writes("the vectors");
   }
 
-  void add_store_care() {
+  void add_maintenance() {
     command("export", "Write a store's charges, outcomes and labels for calibrate and replay",
             "--store cards --out history.csv", run_export);
     needs_store();

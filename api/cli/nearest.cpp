@@ -1,34 +1,10 @@
-#include <fmt/format.h>
-#include <algorithm>
-#include <string>
-#include <vector>
+
+#include "api/offline/compare/nearest.hpp"
 
 #include "api/cli/common.hpp"
-#include "api/compare/features.hpp"
-#include "api/compare/learners.hpp"
-#include "api/compare/wording.hpp"
 #include "engine/base/errors.hpp"
-#include "engine/base/text.hpp"
 
 namespace precedent {
-namespace {
-
-// A row for each of the table's, and then one for the phrase if there is one.
-Matrix vectors_for(const Study& study, const Arguments& arguments, const Config& config) {
-  if (arguments.phrase.empty() && arguments.wording.empty()) return typed_features(study, study.rows);
-  std::vector<std::string> texts = render_rows(study, wording_for(study, arguments.wording));
-  if (!arguments.phrase.empty()) texts.push_back(arguments.phrase);
-  const bool remote = !config.embedder.url.empty();
-  Matrix vectors = (remote ? remote_embedder(config.embedder) : built_in_embedder())->embed(texts, Patience::kRetry);
-  const std::vector<float> last(vectors.row(texts.size() - 1).begin(), vectors.row(texts.size() - 1).end());
-  centre(vectors, study.rows);
-  // A phrase has none of the words that all rows share, so there is nothing to take from it.
-  if (!arguments.phrase.empty() && !remote) std::ranges::copy(last, vectors.row(texts.size() - 1).begin());
-  return vectors;
-}
-
-}  // namespace
-
 void run_nearest(const Arguments& arguments) {
   const Config config = configure(arguments);
   if (arguments.row == 0 && arguments.phrase.empty())
@@ -36,29 +12,7 @@ void run_nearest(const Arguments& arguments) {
   Output out(arguments.out);
   const Study study(Sheet::read(arguments.files, config.input, Study::kMaxRows, Sheet::Excess::kRefuse), config.input,
                     arguments.ignore);
-  const Sheet& sheet = study.sheet;
-  if (arguments.row > sheet.rows)
-    throw InputError(fmt::format("--row: the table has {} rows", with_commas(sheet.rows)));
-  const Matrix vectors = vectors_for(study, arguments, config);
-  HybridIndex index(0);
-  for (size_t row = 0; row < sheet.rows; ++row) index.add(direction_of(vectors.row(row)));
-  index.tend(sheet.rows);
-
-  const size_t query = arguments.row > 0 ? arguments.row - 1 : sheet.rows;
-  std::vector<Neighbour> found;
-  index.search(
-      direction_of(vectors.row(query)), arguments.top, [&](uint32_t row) { return row != query; }, found);
-  std::vector<const SheetColumn*> shown;
-  for (size_t i = 0; i < sheet.columns.size(); ++i) {
-    if (!study.left_out.contains(i) || study.left_out.at(i) == Study::kRowId) shown.push_back(&sheet.columns[i]);
-  }
-  std::string text = "row,similarity";
-  for (const SheetColumn* column : shown) append_csv_text(text += ',', column->name);
-  for (const Neighbour& neighbour : found) {
-    text += fmt::format("\n{},{:.4f}", neighbour.slot + 1, neighbour.cosine);
-    for (const SheetColumn* column : shown) append_csv_text(text += ',', column->cells[neighbour.slot]);
-  }
-  out.write(text + "\n");
+  out.write(nearest_rows(study, {arguments.row, arguments.phrase, arguments.wording, arguments.top}, config));
   out.finish();
 }
 

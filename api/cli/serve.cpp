@@ -1,13 +1,13 @@
-#include <sys/prctl.h>
 #include <csignal>
-#include <optional>
 
 #include <nlohmann/json.hpp>
+#include <sys/prctl.h>
+
 #include "api/cli/common.hpp"
-#include "api/http/log.hpp"
-#include "api/http/server.hpp"
-#include "api/processors/processor.hpp"
-#include "api/routes/router.hpp"
+#include "api/service/http/log.hpp"
+#include "api/service/http/server.hpp"
+#include "api/service/processors/processor.hpp"
+#include "api/service/routes/router.hpp"
 
 namespace precedent {
 
@@ -15,10 +15,9 @@ void run_serve(const Arguments& arguments) {
   // A fault on a huge page can take milliseconds, which every waiting request would share.
   ::prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L);
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
-  const Config config = configure(arguments);
-  for (const std::optional<WebhookOptions>& webhook : {config.server.stripe, config.server.lithic}) {
-    if (webhook) webhook_secrets(*webhook);
-  }
+  const ServiceConfig config = configure(arguments);
+  for (const auto& [processor, webhook] : config.webhooks) webhook_secrets(webhook);
+
   const Logging logging;
   Server server(arguments.listen, config.server);
   {

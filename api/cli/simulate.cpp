@@ -1,5 +1,5 @@
 #include "api/cli/common.hpp"
-#include "api/simulate/simulation.hpp"
+#include "api/offline/simulate/simulation.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 

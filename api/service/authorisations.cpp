@@ -1,12 +1,13 @@
 #include "api/service/authorisations.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <utility>
 #include <vector>
 
-#include "api/fields/values.hpp"
-#include "api/http/log.hpp"
+#include <nlohmann/json.hpp>
+
+#include "api/input/fields/values.hpp"
+#include "api/service/http/log.hpp"
 #include "api/service/service.hpp"
 #include "api/service/webhook_work.hpp"
 

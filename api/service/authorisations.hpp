@@ -7,9 +7,8 @@
 #include <string>
 #include <unordered_map>
 
-#include "api/config/config.hpp"
-#include "api/processors/processor.hpp"
 #include "api/service/fallback_queue.hpp"
+#include "api/service/processors/processor.hpp"
 
 namespace precedent {
 

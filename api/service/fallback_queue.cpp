@@ -1,12 +1,14 @@
 #include "api/service/fallback_queue.hpp"
 
-#include <nlohmann/json.hpp>
 #include <utility>
 
-#include "api/http/log.hpp"
+#include <nlohmann/json.hpp>
+
+#include "api/service/http/log.hpp"
 #include "api/service/service.hpp"
 #include "api/service/webhook_work.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/base/invariant.hpp"
 
 namespace precedent {
 namespace {
@@ -15,7 +17,7 @@ namespace {
 constexpr size_t kMostFallbacks = 1 << 20;
 constexpr size_t kReservedBytes = 32 << 20;
 
-constexpr size_t kMostLearning = 256;  // So that catching up never fills the writer's queue.
+constexpr size_t kMostLearning = 256;  // So that catching up never fills the store's queue.
 constexpr size_t kWorthRewriting = 4096;
 constexpr int64_t kRetryMs = 100;
 
@@ -33,7 +35,7 @@ FallbackQueue::FallbackQueue(Service& service, const std::filesystem::path& stor
     : service_(service), path_(fallback_journal_in(store)), journal_(path_, kReservedBytes) {}
 
 FallbackQueue::~FallbackQueue() {
-  lane_.reset();
+  pool_.reset();
   try {
     if (saved_until_ < next_number_) journal_.append(records_from(charges_, saved_until_));
   } catch (const StoreError& error) {
@@ -49,7 +51,7 @@ void FallbackQueue::resume(const std::function<void(const WebhookCharge&)>& visi
   }
   saved_until_ = next_number_;
   // The space is reserved now, because by the time that it is needed the disk may be full.
-  if (service_.config().server.stripe || service_.config().server.lithic) journal_.append({});
+  if (!service_.config().webhooks.empty()) journal_.append({});
   service_.loop().post([this] { learn_next(); });
 }
 
@@ -87,9 +89,8 @@ void FallbackQueue::learn(uint64_t number) {
   }
   Work work = work_for(request);
   work.urgent = true;
-  work.is_cancelled = [card = request.charge.card, arrived_ms = request.arrived_ms](const Database& database) {
-    return was_erased_since(database, card, arrived_ms);
-  };
+  work.is_cancelled = [request](DiskStore& store) { return store.drop_if_erased(request); };
+
   work.done = [this, number](const Work& done) {
     --learning_;
     if (!done.stored) {
@@ -130,8 +131,7 @@ void FallbackQueue::write_next() {
     obsolete_ = 0;
     must_rewrite_ = false;
   }
-  // The lane has room, because its last job has ended.
-  static_cast<void>(lane_->offer([this, rewrite, records = records_from(charges_, rewrite ? 0 : saved_until_)] {
+  const bool started = pool_->offer([this, rewrite, records = records_from(charges_, rewrite ? 0 : saved_until_)] {
     std::string failure;
     try {
       rewrite ? journal_.replace(records) : journal_.append(records);
@@ -139,7 +139,8 @@ void FallbackQueue::write_next() {
       failure = error.what();
     }
     service_.loop().post([this, rewrite, failure] { end_write(rewrite, failure); });
-  }));
+  });
+  invariant(started, "one write at a time goes to the journal");
 }
 
 void FallbackQueue::end_write(bool was_rewrite, const std::string& failure) {

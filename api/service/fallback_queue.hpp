@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "api/service/lane.hpp"
+#include "engine/base/thread_pool.hpp"
 #include "store/disk/fallback_journal.hpp"
 #include "store/disk/journal.hpp"
 
@@ -64,8 +64,8 @@ class FallbackQueue {
   std::vector<std::function<void()>> told_by_this_write_;
   std::string last_failure_;
 
-  Journal journal_;  // Only the lane's thread uses it, while there is one.
-  std::optional<Lane> lane_{std::in_place, "fallbacks", 1, 1};
+  Journal journal_;  // Only the pool's thread uses it, while there is one.
+  std::optional<ThreadPool> pool_{std::in_place, "fallbacks", 1, 1};
 };
 
 }  // namespace precedent

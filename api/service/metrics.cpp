@@ -1,11 +1,5 @@
 #include "api/service/metrics.hpp"
 
-#include <fmt/format.h>
-#include <prometheus/counter.h>
-#include <prometheus/gauge.h>
-#include <prometheus/histogram.h>
-#include <prometheus/registry.h>
-#include <prometheus/text_serializer.h>
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -15,9 +9,17 @@
 #include <utility>
 #include <vector>
 
+#include <fmt/format.h>
 #include <nlohmann/json.hpp>
-#include "api/fields/clock.hpp"
-#include "api/http/log.hpp"
+#include <prometheus/counter.h>
+#include <prometheus/gauge.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
+
+#include "api/input/fields/clock.hpp"
+#include "api/service/http/log.hpp"
+#include "api/service/processors/processors.hpp"
 
 namespace precedent {
 namespace {
@@ -94,7 +96,7 @@ Metrics::Metrics() : state_(std::make_unique<State>()) {
   for (size_t i = 0; i < kDecisionNames.size(); ++i)
     state_->decisions[i] = &state_->decided.Add({{"decision", std::string(kDecisionNames[i])}});
   // Series that exist from the start let an alert see their first increase.
-  for (const char* processor : {"stripe", "lithic"}) state_->fallbacks.Add({{"processor", processor}});
+  for (const Processor* processor : kProcessors) state_->fallbacks.Add({{"processor", std::string(processor->name)}});
   for (const char* result : {"accepted", "refused"}) state_->reloads.Add({{"result", result}});
   auto& calibrated =
       state_->gauges("score_calibrated_share", "The share of genuine charges that should score above a bound.");
@@ -144,7 +146,7 @@ void Metrics::count_reload(bool accepted) {
 
 void Metrics::note_settings_awaiting_restart(size_t count) { state_->awaiting_restart.Set(static_cast<double>(count)); }
 
-std::string Metrics::exposition(const StoreWriter::Figures& store, uint64_t disk_bytes, size_t unlearned,
+std::string Metrics::exposition(const GroupCommit::Figures& store, uint64_t disk_bytes, size_t unlearned,
                                 const Rulebook& rulebook) {
   const auto gauge = [&](const std::string& name, const std::string& help, uint64_t value) {
     state_->gauges(name, help).Add({}).Set(static_cast<double>(value));

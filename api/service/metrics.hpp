@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "api/fields/json.hpp"
-#include "api/service/writer.hpp"
+#include "api/input/fields/json.hpp"
+#include "store/group_commit.hpp"
 
 namespace precedent {
 
@@ -26,7 +26,7 @@ class Metrics {
   void count_reload(bool accepted);
   void note_settings_awaiting_restart(size_t count);
 
-  std::string exposition(const StoreWriter::Figures& store, uint64_t disk_bytes, size_t unlearned,
+  std::string exposition(const GroupCommit::Figures& store, uint64_t disk_bytes, size_t unlearned,
                          const Rulebook& rulebook);
   // The last hour, a minute at a time, for the console.
   Json recent() const;

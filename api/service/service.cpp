@@ -6,15 +6,15 @@
 #include <vector>
 
 #include <nlohmann/json.hpp>
-#include "api/fields/clock.hpp"
-#include "api/fields/values.hpp"
-#include "api/files/model_file.hpp"
-#include "api/http/log.hpp"
+
+#include "api/input/config/model_file.hpp"
+#include "api/input/fields/clock.hpp"
+#include "api/input/fields/values.hpp"
+#include "api/service/http/log.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/charge/redaction.hpp"
 #include "engine/charge/spelling.hpp"
-#include "store/care/erasure.hpp"
-#include "store/disk/audit.hpp"
+#include "store/maintenance/purge.hpp"
 
 namespace precedent {
 namespace {
@@ -50,6 +50,19 @@ DatabaseOptions logging_damage(DatabaseOptions options) {
   return options;
 }
 
+void log_notice(GroupCommit::Notice notice, const std::string& cause) {
+  switch (notice) {
+    case GroupCommit::Notice::kUpgrading:
+      return log_event(Level::kInfo, "store_upgrading", {{"format", kStoreFormat}});
+    case GroupCommit::Notice::kFailed:
+      return log_event(Level::kError, "store_failed", {{"cause", cause}});
+    case GroupCommit::Notice::kStillDown:
+      return log_event(Level::kWarning, "store_still_down", {{"cause", cause}});
+    case GroupCommit::Notice::kRecovered:
+      return log_event(Level::kInfo, "store_recovered", Json::object());
+  }
+}
+
 }  // namespace
 
 Problem unavailable() {
@@ -57,7 +70,7 @@ Problem unavailable() {
           "the service is overloaded or its store cannot be written. Nothing was acknowledged: send the request again"};
 }
 
-Service::Service(Config config, Paths paths, Loop& loop, DatabaseOptions database)
+Service::Service(ServiceConfig config, Paths paths, Loop& loop, DatabaseOptions database)
     : config_(std::move(config)),
       paths_(std::move(paths)),
       loop_(loop),
@@ -69,18 +82,17 @@ Service::Service(Config config, Paths paths, Loop& loop, DatabaseOptions databas
       encoder_(config_.settings.encoder),
       certificate_(certificate_of(config_.server)),
       embedding_(config_.settings.encoder, config_.embedder),
-      writer_(
-          folder_,
-          {config_.settings, rulebook_, config_.store, logging_damage(std::move(database)), config_.server.max_queue},
-          loop),
-      embedding_lane_("embedding", embedding_.is_needed() ? kEmbeddingThreads : 0, kMaxEmbeddingsWaiting) {
+      commits_(folder_, {config_.settings, rulebook_, config_.store, logging_damage(std::move(database)),
+                         config_.server.max_queue, [&loop](std::function<void()> job) { loop.post(std::move(job)); },
+                         log_notice}),
+      embedding_pool_("embedding", embedding_.is_needed() ? kEmbeddingThreads : 0, kMaxEmbeddingsWaiting) {
   authorisations_.resume();
   loop_.post([this] { purge_later(); });
 }
 
 Service::~Service() {
   try {
-    writer_.view()->stop_purging();
+    commits_.view()->stop_purging();
   } catch (const StoreError&) {  // It is down, and so is any purge.
   }
 }
@@ -118,11 +130,11 @@ void Service::enqueue(Work work) {
     }
     if (done) done(finished);
   };
-  if (!writer_.offer(work)) work.done(work);
+  if (!commits_.offer(work)) work.done(work);
 }
 
 void Service::submit(Work work) {
-  if (!embedding_.is_needed() || work.events.empty() || work.events.front().kind == Event::Kind::kFollowUp)
+  if (!embedding_.is_needed() || work.events.empty() || !work.events.front().is_scored())
     return enqueue(std::move(work));
   // The embeddings and the deadline race. The loser finds the work gone, though a late embedding still fills the cache.
   auto texts = std::make_shared<std::vector<Event>>(work.events);
@@ -133,9 +145,9 @@ void Service::submit(Work work) {
     if (embedded != nullptr) taken->events = std::move(*embedded);
     enqueue(std::move(*taken));
   };
-  const bool started = embedding_lane_.offer([this, texts, go] {
+  const bool started = embedding_pool_.offer([this, texts, go] {
     try {
-      embedding_.attach(*texts, Patience::kOneTry);
+      embedding_.attach(*texts, RetryPolicy::kOneTry);
     } catch (const std::exception& error) {
       log_event(Level::kWarning, "embedder_failed", {{"cause", error.what()}});
     }
@@ -151,7 +163,7 @@ void Service::read(std::function<Response(Database&)> read, Reply reply) {
   const bool started = reading_.offer([this, read = std::move(read), kept]() mutable {
     Response response;
     try {
-      response = read(*writer_.view());
+      response = read(*commits_.view());
     } catch (...) {
       response = Problem::from_current_exception().response();
     }
@@ -164,7 +176,7 @@ void Service::reload(const std::string& by, Reply reply) {
   auto kept = std::make_shared<Reply>(std::move(reply));
   const bool started = reloading_.offer([this, by, kept] {
     try {
-      Config fresh = load_config(paths_.config);
+      ServiceConfig fresh = load_service_config(paths_.config);
       const Rulebook rulebook = load_rulebook(paths_, fresh);
       if (fresh.settings.fingerprint() != config_.settings.fingerprint()) {
         throw InputError(
@@ -208,12 +220,10 @@ void Service::adopt(const Rulebook& rulebook, const Keyring& keyring, const std:
   if (!need_restart.empty()) loaded["not_applied_until_restart"] = need_restart;
   const std::set<std::string> unseen = unseen_attributes(rulebook.policy);
   if (!unseen.empty()) loaded["attributes_not_seen_since_start"] = unseen;
-  Work work;
-  work.changes_rulebook = true;
-  work.task = [=](Work& /*own*/, DiskStore& store, Engine& engine) {
-    append_audit(store.database(), {now_ms(), by, "reload", loaded.dump()});
-    engine.set_rulebook(rulebook);
-  };
+  Work work{{Event::of(
+      Event::Kind::kReload,
+      {.author = {by, now_ms()}, .rulebook = std::make_shared<Rulebook>(rulebook), .description = loaded.dump()})}};
+
   work.done = [=, this](const Work& finished) {
     metrics_.count_reload(finished.stored);
     if (!finished.stored) {
@@ -238,7 +248,7 @@ void Service::purge_later() {
 
 void Service::purge() {
   try {
-    const std::unique_ptr<Database> view = writer_.view();
+    const std::unique_ptr<Database> view = commits_.view();
     std::vector<std::string> unpurged = unpurged_erasures(*view);
     if (unpurged.empty() || !purge_files(*view, unpurged)) return;
     log_event(Level::kInfo, "purged", {{"erasures", unpurged.size()}});
@@ -247,7 +257,7 @@ void Service::purge() {
       for (const std::string& key : done) store.database().erase(key);
     };
     // If this is refused, the next round purges them again.
-    static_cast<void>(writer_.offer(work));
+    static_cast<void>(commits_.offer(work));
   } catch (const std::exception& error) {
     log_event(Level::kWarning, "purge_failed", {{"cause", error.what()}});
   }

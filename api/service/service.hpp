@@ -6,28 +6,17 @@
 #include <string>
 #include <string_view>
 
-#include "api/config/config.hpp"
-#include "api/http/keyring.hpp"
-#include "api/http/message.hpp"
+#include "api/input/embedders/embedding_stage.hpp"
 #include "api/service/authorisations.hpp"
-#include "api/service/lane.hpp"
+#include "api/service/http/keyring.hpp"
+#include "api/service/http/loop.hpp"
+#include "api/service/http/message.hpp"
 #include "api/service/metrics.hpp"
-#include "api/service/writer.hpp"
-#include "api/text/embedding_stage.hpp"
+#include "api/service/service_config.hpp"
+#include "engine/base/thread_pool.hpp"
+#include "store/group_commit.hpp"
 
 namespace precedent {
-
-// A card in a request.
-struct CardKeys {
-  CardKey standard;
-  std::vector<CardKey> possible;  // Empty unless the store began before format 3.
-
-  // The key that leads to all of the card, once its spellings have been merged.
-  CardKey merged_in(DiskStore& store) const {
-    store.merge(possible);
-    return held_key(store.database(), standard, possible);
-  }
-};
 
 // Everything behind the routes: the store, the rulebook, the keys, and the threads that work on them. Only the loop's
 // thread calls it, and every callback comes back on that thread.
@@ -40,18 +29,18 @@ class Service {
     std::filesystem::path shadow{};
   };
 
-  Service(Config config, Paths paths, Loop& loop, DatabaseOptions database = {});
+  Service(ServiceConfig config, Paths paths, Loop& loop, DatabaseOptions database = {});
 
   // Stops any purge, and finishes what is queued.
   ~Service();
   Service(const Service&) = delete;
   Service& operator=(const Service&) = delete;
 
-  const Config& config() const { return config_; }
+  const ServiceConfig& config() const { return config_; }
   const Rulebook& rulebook() const { return rulebook_; }
   const Keyring& keyring() const { return keyring_; }
   Encoder& encoder() { return encoder_; }
-  const StoreWriter& writer() const { return writer_; }
+  const GroupCommit& commits() const { return commits_; }
   Metrics& metrics() { return metrics_; }
   Loop& loop() const { return loop_; }
 
@@ -81,7 +70,7 @@ class Service {
   void purge_later();
   void purge();
 
-  Config config_;
+  ServiceConfig config_;
   Paths paths_;
   Loop& loop_;
   Rulebook rulebook_;
@@ -97,11 +86,11 @@ class Service {
   Metrics metrics_;
   Authorisations authorisations_{*this, paths_.store};
   EmbeddingStage embedding_;
-  StoreWriter writer_;
-  Lane reading_{"reading", 2, 64};
-  Lane reloading_{"reloading", 1, 4};
-  Lane purging_{"purging", 1, 1};
-  Lane embedding_lane_;
+  GroupCommit commits_;
+  ThreadPool reading_{"reading", 2, 64};
+  ThreadPool reloading_{"reloading", 1, 4};
+  ThreadPool purging_{"purging", 1, 1};
+  ThreadPool embedding_pool_;
 };
 
 // The reply to work that was not stored.

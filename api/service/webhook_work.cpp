@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "api/fields/clock.hpp"
+#include "api/input/fields/clock.hpp"
 
 namespace precedent {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "api/service/writer.hpp"
 #include "store/disk/fallback_journal.hpp"
+#include "store/group_commit.hpp"
 
 namespace precedent {
 

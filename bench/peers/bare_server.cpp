@@ -3,13 +3,14 @@
 //   bare_server                      answers at once
 //   bare_server file PATH            first appends to a file and syncs it, in groups
 //   bare_server rocksdb PATH CARDS   first commits a charge's keys, in groups
+#include <iostream>
+
 #include <boost/asio/io_context.hpp>
 #include <boost/asio/ip/tcp.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/thread_pool.hpp>
 #include <boost/beast/core/flat_buffer.hpp>
 #include <boost/beast/http.hpp>
-#include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "bench/peers/sinks.hpp"

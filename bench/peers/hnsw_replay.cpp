@@ -1,8 +1,5 @@
 // The textbook recipe with a stock hnswlib index for each card.
 // hnsw_replay IN OUT, where IN is in time order and starts with the columns id, card, time, amount and category.
-#include <fmt/os.h>
-#include <hnswlib/hnswlib.h>
-
 #include <array>
 #include <cmath>
 #include <fstream>
@@ -11,6 +8,9 @@
 #include <unordered_map>
 
 #include <fmt/format.h>
+#include <fmt/os.h>
+#include <hnswlib/hnswlib.h>
+
 #include "engine/base/text.hpp"
 
 namespace {

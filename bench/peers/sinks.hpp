@@ -1,13 +1,14 @@
 #pragma once
 
-#include <fcntl.h>
-#include <unistd.h>
 #include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <memory>
 #include <stdexcept>
 #include <string>
+
+#include <fcntl.h>
+#include <unistd.h>
 
 #include "engine/base/random.hpp"
 #include "store/disk/database.hpp"

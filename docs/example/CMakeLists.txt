@@ -3,4 +3,4 @@ project(example LANGUAGES C CXX)
 
 find_package(precedent REQUIRED)
 add_executable(example example.cpp)
-target_link_libraries(example PRIVATE precedent::store)
+target_link_libraries(example PRIVATE precedent::input)

@@ -1,17 +1,21 @@
 // Scores a month of coffee and then a television, with the engine embedded and its store in the folder "cards".
+// Usage: example [CONFIGURATION [MODEL]]
 #include <iostream>
 
+#include "api/input/config/config.hpp"
+#include "api/input/config/model_file.hpp"
 #include "engine/engine.hpp"
 #include "store/disk_store.hpp"
 
-int main() {
+int main(int argc, char** argv) {
   using namespace precedent;
-  const Settings settings;
-  const Secrets secrets("cards", {});
+  Config config = load_config(argc > 1 ? argv[1] : "");
+  const std::shared_ptr<const Model> model = load_model(argc > 2 ? argv[2] : "", config.settings);
+  const Secrets secrets("cards", config.secrets);
   const std::string key = find_hashing_key("cards", secrets).value_or(random_secret());
-  StoreFolder folder("cards", settings.encoder.fingerprint(), key, secrets);
-  DiskStore store(folder, {});
-  Engine engine(settings, {std::make_shared<Model>(Model::built_in(false))}, store);
+  StoreFolder folder("cards", config.settings.encoder.fingerprint(), key, secrets);
+  DiskStore store(folder, config.store);
+  Engine engine(config.settings, {model, nullptr, config.policy}, store);
 
   for (int day = 0; day <= 30; ++day) {
     Event event;

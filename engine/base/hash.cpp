@@ -1,9 +1,9 @@
 #include "engine/base/hash.hpp"
 
+#include <stdexcept>
+
 #include <openssl/evp.h>
 #include <xxhash.h>
-
-#include <stdexcept>
 
 namespace precedent {
 

@@ -1,17 +1,16 @@
 #include "engine/base/text.hpp"
 
-#include <fmt/core.h>
-#include <unicode/unistr.h>
-
 #include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <stdexcept>
 
 #include <fmt/format.h>
 #include <unicode/normalizer2.h>
 #include <unicode/uchar.h>
-#include <stdexcept>
+#include <unicode/unistr.h>
+
 #include "engine/base/hash.hpp"
 #include "engine/base/units.hpp"
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/base/invariant.hpp"
+
 namespace precedent {
 uint32_t Workers::await_change(const std::atomic<uint32_t>& value, uint32_t from) const {
   constexpr int kLooks = 2000;
@@ -32,6 +34,7 @@ Workers::~Workers() {
 }
 
 void Workers::run(FunctionRef<void(size_t)> job) {
+  invariant(busy_ == 0, "one thread at a time gives the workers a job");
   job_ = &job;
   busy_ = static_cast<uint32_t>(threads_.size());
   ++round_;

@@ -13,7 +13,7 @@
 
 namespace precedent {
 
-// A fixed crew of threads, the caller among them. One thread at a time may call `run`.
+// A fixed set of threads, the caller among them. One thread at a time may call `run`.
 class Workers {
  public:
   // What a thread does between rounds. Where they follow each other within microseconds, it is quicker to stay awake.
@@ -35,18 +35,18 @@ class Workers {
 
   Rest rest_;
 
-  const FunctionRef<void(size_t)>* job_ = nullptr;  // Null tells the threads to leave.
+  const FunctionRef<void(size_t)>* job_ = nullptr;  // Published by `round_`. Null tells the threads to leave.
   std::atomic<uint32_t> round_ = 0;
   std::atomic<uint32_t> busy_ = 0;
-  std::vector<std::exception_ptr> failures_;
+  std::vector<std::exception_ptr> failures_;  // Each worker writes its own, and the caller reads once `busy_` is zero.
   std::vector<std::thread> threads_;
 };
 
 // One job at a time, beside the caller's own work, or on the caller's thread if only one is allowed. Declare it after
 // what its jobs use: it waits for the last when it is destroyed.
-class Errand {
+class AsyncTask {
  public:
-  explicit Errand(size_t threads) : policy_(threads > 1 ? std::launch::async : std::launch::deferred) {}
+  explicit AsyncTask(size_t threads) : policy_(threads > 1 ? std::launch::async : std::launch::deferred) {}
 
   void start(std::function<void()> job) { job_ = std::async(policy_, std::move(job)); }
   // Rethrows the job's exception.

@@ -1,10 +1,10 @@
 #include "engine/calibrate/booster.hpp"
 
-#include <xgboost/c_api.h>
-
 #include <cmath>
-#include <nlohmann/json.hpp>
 #include <stdexcept>
+
+#include <nlohmann/json.hpp>
+#include <xgboost/c_api.h>
 
 namespace precedent {
 namespace {
@@ -73,7 +73,9 @@ Trees Booster::trees() const {
   const char* text = nullptr;
   check(XGBoosterSaveModelToBuffer(handle_.get(), R"({"format": "json"})", &size, &text));
   const nlohmann::json learner = nlohmann::json::parse(text, text + size).at("learner");
-  const float base = std::stof(learner.at("learner_model_param").at("base_score").get<std::string>());
+  // XGBoost 3 writes it as a list.
+  const auto written = nlohmann::json::parse(learner.at("learner_model_param").at("base_score").get<std::string>());
+  const float base = written.is_array() ? written.at(0) : written;
   Trees::Shape out;
   out.bias = std::log(base / (1 - base));
   for (const nlohmann::json& tree : learner.at("gradient_booster").at("model").at("trees")) {

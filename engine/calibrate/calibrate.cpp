@@ -5,7 +5,6 @@
 #include <numeric>
 
 #include "engine/base/errors.hpp"
-
 #include "engine/encode/encoder.hpp"
 
 namespace precedent {

@@ -1,9 +1,10 @@
 #include "engine/calibrate/training.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 namespace precedent {
 namespace {
@@ -11,7 +12,7 @@ namespace {
 bool is_input(Signal signal, Inputs inputs) {
   if (inputs == Inputs::kAggregates) return info(signal).aggregate;
   // These two depend on earlier scores, which the trees will change. The model applies them after the trees.
-  return signal != Signal::kRepeatedScore && signal != Signal::kCleared;
+  return signal != Signal::kRepeatedScore && signal != Signal::kDismissed;
 }
 
 }  // namespace

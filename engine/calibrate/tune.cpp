@@ -99,7 +99,7 @@ std::vector<Knob> knobs_of(const Settings& settings) {
     const ColumnSpec& column = settings.encoder.columns[c];
     knobs.emplace_back(
         [=](Settings& s, double factor) { return scale(s.encoder.columns[c].weight, factor, 0.01, 100); });
-    if (column.kind == Kind::kMagnitude && column.edges.empty()) {
+    if (column.kind == &kinds::kMagnitude && column.edges.empty()) {
       knobs.emplace_back(
           [=](Settings& s, double factor) { return scale(s.encoder.columns[c].bandwidth, factor, 0.01, 100); });
     }

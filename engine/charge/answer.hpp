@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "engine/base/units.hpp"
-#include "engine/signals/signals.hpp"
+#include "engine/charge/signals.hpp"
 
 namespace precedent {
 

@@ -1,12 +1,11 @@
 #include "engine/charge/charge.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numbers>
 
 #include <fmt/format.h>
+
 #include "engine/base/hash.hpp"
 #include "engine/base/text.hpp"
 #include "engine/charge/spelling.hpp"

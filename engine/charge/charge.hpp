@@ -35,6 +35,12 @@ struct CardKeyHash {
   }
 };
 
+// A card as a request names it.
+struct CardKeys {
+  CardKey standard;
+  std::vector<CardKey> possible{};  // Of its spellings. Empty unless the store began before format 3.
+};
+
 struct Moment {
   int64_t unix_ms = 0;
   int16_t offset_minutes = 0;  // Local time less UTC.
@@ -110,7 +116,8 @@ struct Charge {
   bool operator==(const Charge&) const = default;
 };
 
-// The optional text fields by their public names, in the order in which they are stored.
+// The optional text fields by their public names, in the order in which they are stored. A new one is a member above
+// and a line at the end here: requests, files, rules, exports and /openapi.json all follow this list.
 inline constexpr std::array<std::pair<std::string_view, std::string Charge::*>, 7> kTextFields{{
     {"currency", &Charge::currency},
     {"merchant", &Charge::merchant},
@@ -121,7 +128,16 @@ inline constexpr std::array<std::pair<std::string_view, std::string Charge::*>, 
     {"kind", &Charge::kind},
 }};
 
-// Where a field is in that list, if it is one of them.
+// The public names of all its fields, in the order of an export.
+inline constexpr auto kFieldNames = [] {
+  std::array<std::string_view, kTextFields.size() + 7> names{"id", "card", "time", "amount"};
+  size_t at = 4;
+  for (const auto& field : kTextFields) names.at(at++) = field.first;
+  for (const std::string_view name : {"lat", "lon", "online"}) names.at(at++) = name;
+  return names;
+}();
+
+// Where a field is in `kTextFields`, if it is one of them.
 std::optional<size_t> text_field_named(std::string_view name);
 
 }  // namespace precedent

@@ -1,8 +1,7 @@
 #include "engine/charge/column.hpp"
 
-#include <fmt/core.h>
-
 #include <fmt/format.h>
+
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 

@@ -1,11 +1,12 @@
 #include "engine/charge/redaction.hpp"
 
-#include <unicode/uchar.h>
-#include <unicode/unistr.h>
 #include <algorithm>
 #include <functional>
 #include <span>
 #include <vector>
+
+#include <unicode/uchar.h>
+#include <unicode/unistr.h>
 
 #include "engine/base/function_ref.hpp"
 #include "engine/base/hash.hpp"
@@ -133,12 +134,10 @@ bool would_pass_as_card(std::string_view digits) {
          passes_luhn(digits);
 }
 
-// Where the card is a token, its number is not known. One that would pass as a card's is taken to be it in a
-// descriptor, and wherever a track follows it.
-void mask_valid_numbers(std::string& text, bool is_descriptor) {
+// Where the card is a token, its number is not known. One that would pass as a card's is taken to be it
+// wherever a track follows it.
+void mask_tracks(std::string& text) {
   for (const Number& number : long_numbers(text, is_likely_separator)) {
-    if (is_descriptor && number.digits.size() > 13 && would_pass_as_card(number.digits))
-      mask(text, number.places.front(), number.places.back());
     for (size_t end = kShortestCard; end <= number.digits.size(); ++end) {
       const size_t last = number.places[end - 1];
       const size_t track = track_after(std::string_view(text).substr(last + 1));
@@ -189,7 +188,7 @@ std::string words_of(std::string_view attribute) {
   return words;
 }
 
-// The name alone does not settle it: `cvv` may be "match", and `track` a song.
+// The name alone is not enough: `cvv` may be "match", and `track` a song.
 bool is_secret(std::string_view attribute, std::string_view value) {
   const auto digits = static_cast<size_t>(std::ranges::count_if(value, is_digit));
   if (digits < 2) return false;
@@ -211,11 +210,23 @@ bool is_secret(std::string_view attribute, std::string_view value) {
           has_any(words, {" pan ", " track "}));
 }
 
-// One word under a name such as `order_id` or `reference` is an id, whatever it looks like.
-bool is_identifier(std::string_view attribute, std::string_view value) {
+// One unbroken number, perhaps within a word.
+bool is_like_an_id(std::string_view value) {
+  const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || c == '-' || c == '_'; };
+  return std::ranges::all_of(value, is_plain) &&
+         !std::ranges::search_n(value, kShortestCard, true, {}, is_digit).empty();
+}
+
+// Such as `order_id`, `deviceid`, `invoice_no` or `reference`, and not `paid` or `order_note`.
+bool names_an_id(std::string_view attribute) {
   const std::string words = words_of(attribute);
-  return value.find(' ') == kNowhere && !has_any(words, {"card", "account"}) &&
-         has_any(words, {"id ", " ref ", "reference", "order", "invoice", "device", "serial", "trace", "token"});
+  if (has_any(words, {"card", "account"})) return false;
+  for (const std::string_view thing : {"ref", "reference", "order", "invoice", "device", "serial", "trace", "token"}) {
+    for (const std::string_view end : {"", "id", "no", "number", " no", " number"}) {
+      if (words.ends_with(std::string(" ").append(thing).append(end) + " ")) return true;
+    }
+  }
+  return words.ends_with(" id ");
 }
 
 // The text with every script's digits in ASCII, and a URL's spaces as spaces. Nothing if that cannot change it.
@@ -249,7 +260,7 @@ bool holds_card_data(std::string_view id, CardMatcher matches) {
   std::string masked = plain;
   mask_own_number(masked, matches);
   // In an id, D is a hexadecimal digit, and CID a customer.
-  if (has_any(plain, {"=", "^"})) mask_valid_numbers(masked, false);
+  if (has_any(plain, {"=", "^"})) mask_tracks(masked);
   if (has_any(plain, {"cvv", "CVV", "cvc", "CVC"})) mask_security_codes(masked);
   return masked != plain;
 }
@@ -257,23 +268,24 @@ bool holds_card_data(std::string_view id, CardMatcher matches) {
 void redact_with(Charge& charge, Hmac& keyed, CardMatcher matches) {
   if (holds_card_data(charge.id, matches)) charge.id = masked_id(charge.id, keyed);
   std::erase_if(charge.attributes, [](const auto& named) { return is_secret(named.first, named.second); });
-  const auto mask_all = [&](std::string& text, bool is_descriptor = false) {
+  const auto mask_all = [&](std::string& text) {
     if (std::string plain = with_plain_digits(text); mask_own_number(plain, matches)) text = std::move(plain);
     if (!has_digits_for_a_card(text)) return false;
     const bool found = mask_own_number(text, matches);
-    mask_valid_numbers(text, is_descriptor);
+    mask_tracks(text);
     return found;
   };
   for (const auto& [name, member] : kTextFields) {
-    mask_all(charge.*member, member == &Charge::merchant_name);
-    if (member != &Charge::merchant || charge.merchant.find(' ') != kNowhere) truncate_card_numbers(charge.*member);
+    mask_all(charge.*member);
+    if (member != &Charge::merchant || !is_like_an_id(charge.merchant)) truncate_card_numbers(charge.*member);
   }
   if (charge.merchant_name.find_first_of("vV") != kNowhere && has_any(lower_case(charge.merchant_name), {"cvv", "cvc"}))
     mask_security_codes(charge.merchant_name);
   for (auto& [name, value] : charge.attributes) {
     mask_all(value);
     mask_security_codes(value);
-    if (!is_identifier(name, value)) truncate_card_numbers(value);
+    if (has_digits_for_a_card(value) && is_like_an_id(value) && names_an_id(name)) continue;
+    truncate_card_numbers(value);
   }
 
   // An attribute's name is the sender's text too.

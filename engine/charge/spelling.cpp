@@ -1,8 +1,9 @@
 #include "engine/charge/spelling.hpp"
 
-#include <unicode/uloc.h>
 #include <algorithm>
 #include <map>
+
+#include <unicode/uloc.h>
 
 #include "engine/base/hash.hpp"
 #include "engine/base/text.hpp"

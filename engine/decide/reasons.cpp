@@ -1,12 +1,11 @@
 #include "engine/decide/reasons.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 #include <numeric>
 
 #include <fmt/format.h>
+
 #include "engine/base/text.hpp"
 
 namespace precedent {

@@ -6,7 +6,7 @@
 
 namespace precedent {
 
-// Scales to unit length, and says whether there was any length to scale.
+// Scales to unit length, and returns false for a zero vector, which stays as it is.
 bool normalise(std::span<float> vector);
 
 // A pseudo-random unit vector seeded by SHA-256 of "column:value". Equal on every machine.

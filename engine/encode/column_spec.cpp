@@ -4,37 +4,17 @@
 
 #include "engine/base/hash.hpp"
 #include "engine/base/text.hpp"
+#include "engine/encode/column_kind.hpp"
 #include "engine/encode/template.hpp"
 
 namespace precedent {
 
-size_t ColumnSpec::width() const {
-  switch (kind) {
-    case Kind::kCategory:
-      return values.size();
-    case Kind::kMagnitude:
-      return edges.empty() ? size : edges.size() + 1;
-    case Kind::kOrdinal:
-    case Kind::kBoolean:
-      return 1;
-    case Kind::kCycle:
-      return 2;
-    default:
-      return size;
-  }
-}
+size_t ColumnSpec::width() const { return kind->width(*this); }
 
 std::string ColumnSpec::description() const {
-  std::string text =
-      fmt::format("{}\x1f{} {} {}", folded(name), kKindNames.at(static_cast<size_t>(kind)), weight, width());
+  std::string text = fmt::format("{}\x1f{} {} {}", folded(name), kind->name, weight, width());
   for (const std::string& value : values) text += "\x1f" + folded(value);
-  if (kind == Kind::kMagnitude && edges.empty()) text += fmt::format(" {} {}", bandwidth, unit);
-  if (kind == Kind::kMagnitude) text += fmt::format(" {}", fmt::join(edges, " "));
-  if (kind == Kind::kOrdinal) text += fmt::format(" {} {}", min, max);
-  if (kind == Kind::kCycle) text += fmt::format(" {}", period);
-  if (kind == Kind::kSet) text += separators;
-  if (kind == Kind::kText) text += fmt::format("\x1f{}\x1f{}\x1f{}", wording, embedder, fmt::join(mean, " "));
-  return text;
+  return text + kind->describe(*this);
 }
 
 std::vector<std::string> ColumnSpec::sources() const {
@@ -63,14 +43,14 @@ std::string EncoderSpec::fingerprint() const {
 // Trailing zeros are neither stored nor scanned, so the fields that feeds most often lack come last.
 std::vector<ColumnSpec> EncoderSpec::card_columns() {
   return {
-      {.name = "amount", .kind = Kind::kMagnitude, .weight = 1.3, .size = 16},
-      {.name = "time", .kind = Kind::kCycle, .weight = 0.8, .period = 86'400},
-      {.name = "online", .kind = Kind::kBoolean, .weight = 0.5},
-      {.name = "category", .kind = Kind::kIdentity, .weight = 0.8, .size = 21},
-      {.name = "merchant", .kind = Kind::kIdentity, .weight = 0.5, .size = 24},
-      {.name = "country", .kind = Kind::kIdentity, .weight = 0.5, .size = 16},
-      {.name = "city", .kind = Kind::kIdentity, .weight = 0.4, .size = 16},
-      {.name = "merchant_name", .kind = Kind::kText, .weight = 0.5, .size = 32},
+      {.name = "amount", .kind = &kinds::kMagnitude, .weight = 1.3, .size = 16},
+      {.name = "time", .kind = &kinds::kCycle, .weight = 0.8, .period = 86'400},
+      {.name = "online", .kind = &kinds::kBoolean, .weight = 0.5},
+      {.name = "category", .kind = &kinds::kIdentity, .weight = 0.8, .size = 21},
+      {.name = "merchant", .kind = &kinds::kIdentity, .weight = 0.5, .size = 24},
+      {.name = "country", .kind = &kinds::kIdentity, .weight = 0.5, .size = 16},
+      {.name = "city", .kind = &kinds::kIdentity, .weight = 0.4, .size = 16},
+      {.name = "merchant_name", .kind = &kinds::kText, .weight = 0.5, .size = 32},
   };
 }
 

@@ -1,24 +1,20 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
-#include <cstdint>
 #include <map>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "engine/encode/kinds.hpp"
 
 namespace precedent {
 
-enum class Kind : uint8_t { kIdentity, kCategory, kMagnitude, kOrdinal, kBoolean, kCycle, kSet, kText };
-
-inline constexpr std::array<std::string_view, 8> kKindNames{"identity", "category", "magnitude", "ordinal",
-                                                            "boolean",  "cycle",    "set",       "text"};
-
 // How one column becomes a block of the vector. Each kind reads only its own members.
 struct ColumnSpec {
+  static constexpr double kLargestOption = 1e15;
+
   std::string name;
-  Kind kind = Kind::kIdentity;
+  const ColumnKind* kind = &kinds::kIdentity;
   double weight = 1;
   size_t size = 16;                   // identity, set, text, smooth magnitude
   std::vector<std::string> values{};  // category: the vocabulary; ordinal: the levels, lowest first

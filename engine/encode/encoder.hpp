@@ -1,16 +1,12 @@
 #pragma once
 
-#include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
-#include <unordered_map>
 #include <vector>
 
 #include "engine/charge/charge.hpp"
-#include "engine/charge/column.hpp"
-#include "engine/encode/blocks.hpp"
-#include "engine/encode/column_spec.hpp"
-#include "engine/encode/template.hpp"
+#include "engine/encode/column_kind.hpp"
 
 namespace precedent {
 
@@ -40,22 +36,15 @@ class Encoder {
 
  private:
   struct Block {
-    ColumnSpec spec;
-    Column column;
-    SmoothScale smooth;
-    std::optional<Template> wording{};
-    std::vector<Column> sources{};
-    std::unordered_map<uint64_t, size_t> positions{};  // Of `spec.values`, by tag.
-    std::vector<uint64_t> cached_tags{};               // A direct-mapped cache of identities or embeddings.
-    std::vector<float> cached_vectors{};
+    std::unique_ptr<BlockEncoder> encoder;
+    size_t width = 0;
   };
 
-  static std::span<const float> vector_of(Block& block, std::string_view value);
-  void fill_text(size_t column, const Charge& charge, std::span<float> out);
-  static std::optional<double> rank(const Block& block, const Charge& charge);
-  static void fill(Block& block, const Charge& charge, std::span<float> out);
+  // Empty unless it is of the right size.
+  std::span<const float> attached_to(size_t column, const Charge& charge) const;
 
   std::vector<Block> blocks_;
+
   std::vector<float> vector_;
   std::string_view unembedded_;
 };

@@ -1,7 +1,8 @@
 #include "engine/encode/template.hpp"
 
-#include <fmt/format.h>
 #include <algorithm>
+
+#include <fmt/format.h>
 
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"

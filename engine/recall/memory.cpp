@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "engine/base/invariant.hpp"
 #include "engine/base/prefetch.hpp"
 #include "engine/base/search.hpp"
 
@@ -34,6 +35,7 @@ void Memory::reserve(size_t slots) {
 }
 
 void Memory::add(const Entry& entry, Vector vector) {
+  invariant(entries_.empty() || entry.position > entries_.back().position, "positions ascend in a memory");
   // Memories are many and grow slowly, so doubling would leave a third of all memory unused.
   if (entries_.size() == entries_.capacity()) reserve(size() + size() / 8 + 4);
   plain_.push_back(looks_plain(entry));
@@ -46,6 +48,8 @@ void Memory::add(const Entry& entry, Vector vector) {
 }
 
 void Memory::replace(uint32_t slot, const Entry& entry) {
+  invariant(slot < size() && entry.position == entries_[slot].position && entry.time_ms == entries_[slot].time_ms,
+            "an entry keeps its position and time");
   entries_[slot] = entry;
   plain_[slot] = looks_plain(entry);
   note_change(entry.position);
@@ -80,8 +84,8 @@ void Memory::remove_if(SlotFilter unwanted) {
   index_->keep(kept);
 }
 
-void Memory::tend(size_t inserts) {
-  index_->tend(inserts);
+void Memory::extend_graph(size_t inserts) {
+  index_->extend_graph(inserts);
   changed_ = true;
 }
 

@@ -46,7 +46,7 @@ class Memory {
   void replace(uint32_t slot, const Entry& entry, Vector vector);
 
   void remove_if(SlotFilter unwanted);
-  void tend(size_t inserts);
+  void extend_graph(size_t inserts);
 
   // For the engine: the home currency that the entries were last checked against. It is not stored.
   std::optional<uint16_t> checked_for() const { return checked_for_; }

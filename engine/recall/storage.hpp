@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <string_view>
 
@@ -10,7 +11,7 @@
 #include "engine/charge/record.hpp"
 #include "engine/recall/limits.hpp"
 #include "engine/recall/memory.hpp"
-#include "engine/shared/merchant.hpp"
+#include "engine/recall/merchant.hpp"
 
 namespace precedent {
 
@@ -76,6 +77,12 @@ class SharedStorage {
   virtual Merchant& merchant(uint64_t tag) = 0;
 };
 
+// Who asked for an erasure, a reissue or a reload, and when.
+struct Author {
+  std::string name;
+  int64_t time_ms = 0;
+};
+
 // Where the engine keeps everything. One thread at a time calls it. Whatever it hands out may be changed in place, and
 // stays valid until `commit`. Any call may throw StoreError, after which the storage must be opened afresh. But
 // `owner`, `memory`, `find` and `was_erased` may throw DamageError, which leaves it as it was.
@@ -89,6 +96,21 @@ class Storage : public CardStorage, public SharedStorage {
 
   // Drops up to `limit` charges made before `horizon_ms`, oldest first.
   virtual void expire(int64_t horizon_ms, size_t limit) = 0;
+
+  // Storage that only ever replays charges can do without the next two, which then throw std::logic_error.
+
+  // Removes a card's charges and its entries in the shared memories, with those of the cards that a reissue links to
+  // it. Returns the number of charges.
+  virtual size_t erase(const CardKeys& /*card*/, const Author& /*author*/) {
+    throw std::logic_error("this storage cannot erase a card");
+  }
+  // Gives the replacement the memory of the card it replaces. False if the replacement has a past of its own. It may
+  // throw DamageError, and then loses nothing.
+  virtual bool reissue(const CardKeys& /*card*/, const CardKeys& /*replacement*/, const Author& /*author*/) {
+    throw std::logic_error("this storage cannot reissue a card");
+  }
+  // For storage that has an audit log.
+  virtual void note_reload(const std::string& /*description*/, const Author& /*author*/) {}
 };
 
 }  // namespace precedent

@@ -46,7 +46,7 @@ class VectorIndex {
   virtual void keep(std::span<const uint32_t> slots) = 0;
 
   // Does up to `inserts` steps of upkeep, so that building a graph never stalls one charge.
-  virtual void tend(size_t inserts) = 0;
+  virtual void extend_graph(size_t inserts) = 0;
 
   // The `count` nearest slots that pass the filter, nearest first; of equals, the later slot first.
   virtual void search(Vector query, size_t count, SlotFilter wanted, std::vector<Neighbour>& out) const = 0;

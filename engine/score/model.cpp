@@ -16,17 +16,7 @@ struct Weighing {
 float& part_of(Contributions& parts, Group group) { return parts[static_cast<size_t>(group)]; }
 
 Weighing weigh_terms(const Model& model, const Signals& signals) {
-  constexpr float kBelowOnset = 0.02;  // Keeps ordinary charges in order instead of tied.
-  constexpr float kHabitRelief = 0.94;
-  constexpr float kDiminishing = 4.25;
-  constexpr float kMostCarry = 14;
-  constexpr float kCarryAlone = 0.4;
-  constexpr float kCarryFullAt = 11.5;
-  constexpr float kMostSlowCarry = 45;
-  constexpr float kBurstOnset = 0.75;
-  constexpr float kBurstWeight = 1.7;
-  constexpr float kMostFromBurst = 4;
-  constexpr float kMostFromAttempts = 12;
+  const Parameters& tuned = model.parameters;
   Weighing weighing;
   if (model.similarity_only) {
     weighing.suspicion = part_of(weighing.parts, Group::kReconstruction) =
@@ -35,16 +25,17 @@ Weighing weigh_terms(const Model& model, const Signals& signals) {
   }
   const float habit = signals.or_zero(Signal::kHabit);
   float own = 0;
-  float in_full = std::clamp(kBurstWeight * (signals.or_zero(Signal::kBurst) - kBurstOnset), 0.0F, kMostFromBurst);
-  in_full += std::min(signals.or_zero(Signal::kExcessAttempts), kMostFromAttempts);
+  float in_full = std::clamp(tuned.burst_weight * (signals.or_zero(Signal::kBurst) - tuned.burst_onset), 0.0F,
+                             tuned.most_from_burst);
+  in_full += std::min(signals.or_zero(Signal::kExcessAttempts), tuned.most_from_attempts);
   part_of(weighing.parts, Group::kPace) = in_full;
   for (const Term& term : model.terms) {
     if (!signals.has(term.signal)) continue;
     const auto surprise = static_cast<float>(term.curve(signals[term.signal]));
-    float amount = term.weight * (std::max(0.0F, surprise - term.onset) + kBelowOnset * surprise);
+    float amount = term.weight * (std::max(0.0F, surprise - term.onset) + tuned.below_onset * surprise);
     // A habit answers for what is bought, not for how fast, nor for being in two places.
     if (term.signal != Signal::kPace && term.signal != Signal::kImpossibleTravel) {
-      amount *= 1 - kHabitRelief * habit * habit;
+      amount *= 1 - tuned.habit_relief * habit * habit;
     }
     part_of(weighing.parts, info(term.signal).group) += amount;
     (term.signal == Signal::kPace || term.signal == Signal::kAmountSpread ? in_full : own) += amount;
@@ -53,12 +44,13 @@ Weighing weigh_terms(const Model& model, const Signals& signals) {
   // One enormous charge is less telling than several odd ones, so a charge's own evidence has diminishing returns.
   // Haste is exempt, and so is an amount beyond anything that this population's genuine charges reach.
   // What is carried from earlier charges counts in full only when this one is odd too.
-  const float odd = own / kCarryFullAt;
-  const float carried = std::min(signals.or_zero(Signal::kCarry), kMostCarry) * std::min(1.0F, kCarryAlone + odd) +
-                        std::min(signals.or_zero(Signal::kSlowCarry), kMostSlowCarry) * std::min(1.0F, odd);
+  const float odd = own / tuned.carry_full_at;
+  const float carried =
+      std::min(signals.or_zero(Signal::kCarry), tuned.most_carry) * std::min(1.0F, tuned.carry_alone + odd) +
+      std::min(signals.or_zero(Signal::kSlowCarry), tuned.most_slow_carry) * std::min(1.0F, odd);
   float& carry = part_of(weighing.parts, Group::kCarry);
-  carry = carried * (1 - kHabitRelief * habit * habit);
-  weighing.suspicion = kDiminishing * std::log1p(own / kDiminishing) + in_full + carry;
+  carry = carried * (1 - tuned.habit_relief * habit * habit);
+  weighing.suspicion = tuned.diminishing_scale * std::log1p(own / tuned.diminishing_scale) + in_full + carry;
   return weighing;
 }
 
@@ -99,9 +91,9 @@ bool Model::is_extreme(const Signals& signals) const {
 // threshold, in the order of its label-free score, and never above the decline threshold.
 double Model::least_score(const Signals& signals) const {
   if (!is_extreme(signals)) return 0;
-  constexpr double kHalfLiftAt = 10;
   const double excess = label_free_score(signals) - thresholds.extreme;
-  const double lifted = thresholds.review.value_or(0) + 1 / kScoreSteps + kMostLift * excess / (excess + kHalfLiftAt);
+  const double lifted =
+      thresholds.review.value_or(0) + 1 / kScoreSteps + kMostLift * excess / (excess + parameters.half_lift_at);
   return std::min(lifted, std::floor(thresholds.decline.value_or(lifted + 1) * kScoreSteps) / kScoreSteps);
 }
 
@@ -111,7 +103,7 @@ double Model::score(const Signals& signals) const {
   if (by_trees) score = std::max(score, least_score(signals));
   // Two promises that trees cannot be trusted to learn: a cleared alert is not raised again, and repeating a
   // suspicious charge does not wear its score down.
-  if (fusion && signals.or_zero(Signal::kCleared) > 0 && signals.or_zero(Signal::kMerchantRun) == 0) {
+  if (fusion && signals.or_zero(Signal::kDismissed) > 0 && signals.or_zero(Signal::kMerchantRun) == 0) {
     score = std::min(score, label_free_score(signals));
   }
   score = std::max<double>(score, similarity_only ? 0 : signals.or_zero(Signal::kRepeatedScore));

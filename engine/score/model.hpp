@@ -7,10 +7,11 @@
 #include <vector>
 
 #include "engine/charge/answer.hpp"
+#include "engine/charge/signals.hpp"
 #include "engine/score/curve.hpp"
 #include "engine/score/trees.hpp"
+#include "engine/signals/parameters.hpp"
 #include "engine/signals/population.hpp"
-#include "engine/signals/signals.hpp"
 
 namespace precedent {
 
@@ -23,7 +24,7 @@ struct Term {
   Curve curve{};
 };
 
-// Whether a charge's card has too few vouchers to be judged as most are.
+// Whether a charge's card has too few trusted charges to be judged as most are.
 inline bool is_on_new_card(const Signals& signals) { return signals.or_zero(Signal::kDepth) < 5; }
 
 // Trees trained on labels, with the scale that was measured on later charges.
@@ -61,6 +62,7 @@ struct Model {
   bool similarity_only = false;
 
   std::map<std::string, std::vector<float>> text_means;  // By column, for those that are centred.
+  Parameters parameters;
   Population population;
   std::vector<Term> terms;
   Curve scale;  // From suspicion to surprise.

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "engine/signals/signals.hpp"
+#include "engine/charge/signals.hpp"
 
 namespace precedent {
 

@@ -14,7 +14,7 @@ void offer(SharedStorage& shared, const Entry& entry, Vector vector) {
     shared.cohort().add(entry, vector);
 }
 
-void tend(SharedStorage& shared) {
+void maintain(SharedStorage& shared) {
   Memory& members = shared.cohort();
   if (members.size() >= kCapacity) {
     uint64_t& stride = shared.progress().cohort_stride;
@@ -29,7 +29,7 @@ void tend(SharedStorage& shared) {
       members.remove_if([&](uint32_t slot) { return slot < middle; });
     }
   }
-  members.tend(kInsertsPerStep);
+  members.extend_graph(kInsertsPerStep);
 }
 
 }  // namespace precedent::cohort

@@ -11,6 +11,6 @@ namespace precedent::cohort {
 void offer(SharedStorage& shared, const Entry& entry, Vector vector);
 
 // Thins the sample when it is full and builds a little more of its graph. Called at the start of each step.
-void tend(SharedStorage& shared);
+void maintain(SharedStorage& shared);
 
 }  // namespace precedent::cohort

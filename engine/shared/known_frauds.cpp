@@ -10,13 +10,13 @@ constexpr size_t kInsertsPerStep = 48;
 
 }  // namespace
 
-void update(SharedStorage& shared, Entry entry, Vector vector, FunctionRef<void()> settle) {
+void update(SharedStorage& shared, Entry entry, Vector vector, FunctionRef<void()> finish_pending) {
   Memory& frauds = shared.known_frauds();
   const auto known = std::ranges::find(frauds.entries(), entry.sequence, &Entry::sequence);
   if (known != frauds.entries().end()) {
     // A withdrawn fraud keeps its slot, hidden by its label, so that a correction does not rebuild the graph.
     entry.position = known->position;
-    settle();
+    finish_pending();
     frauds.replace(static_cast<uint32_t>(known - frauds.entries().begin()), entry);
     return;
   }
@@ -25,11 +25,11 @@ void update(SharedStorage& shared, Entry entry, Vector vector, FunctionRef<void(
   frauds.add(entry, vector);
 }
 
-void tend(SharedStorage& shared) {
+void maintain(SharedStorage& shared) {
   Memory& frauds = shared.known_frauds();
   if (frauds.size() >= kCapacity)
     frauds.remove_if([&](uint32_t slot) { return slot < frauds.size() - kCapacity * 3 / 4; });
-  frauds.tend(kInsertsPerStep);
+  frauds.extend_graph(kInsertsPerStep);
 }
 
 }  // namespace precedent::known_frauds

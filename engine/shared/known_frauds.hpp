@@ -8,10 +8,11 @@
 namespace precedent::known_frauds {
 
 // Adds the charge if its label is fraud, and otherwise withdraws it. A new fraud only takes the next slot, which
-// earlier charges can be told to ignore. Before any other change this calls `settle`, to have them judged first.
-void update(SharedStorage& shared, Entry entry, Vector vector, FunctionRef<void()> settle);
+// earlier charges can be told to ignore. Before any other change this calls `finish_pending`, to have them judged
+// first.
+void update(SharedStorage& shared, Entry entry, Vector vector, FunctionRef<void()> finish_pending);
 
 // Drops the oldest when there are too many, and builds the graph over the newest. Called at the start of each step.
-void tend(SharedStorage& shared);
+void maintain(SharedStorage& shared);
 
 }  // namespace precedent::known_frauds

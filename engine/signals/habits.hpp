@@ -2,9 +2,9 @@
 
 #include <span>
 
+#include "engine/charge/signals.hpp"
 #include "engine/signals/facts.hpp"
 #include "engine/signals/past.hpp"
-#include "engine/signals/signals.hpp"
 
 namespace precedent {
 

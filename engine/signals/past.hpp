@@ -4,23 +4,32 @@
 #include <span>
 
 #include "engine/recall/memory.hpp"
-#include "engine/settings.hpp"
+#include "engine/signals/parameters.hpp"
 
 namespace precedent {
 
 // A card's memory as one charge sees it: what preceded the charge, back to `oldest_ms`.
 class Past {
  public:
-  static constexpr size_t kVouchersPerDay = 16;
+  static constexpr size_t kTrustedPerDay = 16;
 
-  Past(const Memory& memory, const Entry& charge, const Settings& settings, int64_t oldest_ms)
+  // What decides which charges count.
+  struct Rules {
+    int64_t oldest_ms = 0;
+    int64_t maturity_ms = 0;
+    uint16_t base_currency = 0;
+    bool is_textbook = false;  // The textbook recipe remembers every charge, whatever was decided.
+  };
+
+  Past(const Memory& memory, const Entry& charge, const Rules& rules, const Parameters& parameters)
       : memory_(memory),
         charge_(charge),
+        parameters_(parameters),
         slots_(memory.until(charge.time_ms)),
-        oldest_ms_(oldest_ms),
-        matured_by_ms_(charge.time_ms - settings.maturity_ms),
-        base_(pack_currency(settings.currencies.base)),
-        is_textbook_(settings.similarity_only) {
+        oldest_ms_(rules.oldest_ms),
+        matured_by_ms_(charge.time_ms - rules.maturity_ms),
+        base_(rules.base_currency),
+        is_textbook_(rules.is_textbook) {
     if (!memory.is_in_order() || slots_.empty() || memory[0].time_ms < oldest_ms_) return;
     matured_ = slots_.size();
     while (matured_ > 0 && memory[static_cast<uint32_t>(matured_ - 1)].time_ms > matured_by_ms_) --matured_;
@@ -28,6 +37,7 @@ class Past {
 
   const Memory& memory() const { return memory_; }
   const Entry& charge() const { return charge_; }
+  const Parameters& parameters() const { return parameters_; }
 
   int64_t oldest_ms() const { return oldest_ms_; }
   uint16_t currency_of(const Entry& entry) const { return entry.currency != 0 ? entry.currency : base_; }
@@ -56,17 +66,17 @@ class Past {
     }
   }
 
-  // The days that `walk_vouchers` took vouchers from, and those of them that had more than it took.
+  // The days that `walk_trusted` took trusted charges from, and those of them that had more than it took.
   struct Days {
     size_t all = 0;
     size_t crowded = 0;
     size_t crowded_charges = 0;
   };
 
-  // The same for vouchers alone. It takes only a few from one day and then skips the rest of that day, so that a flood
-  // of attempts neither becomes the card's habits nor hides them.
+  // The same for trusted charges alone. It takes only a few from one day and then skips the rest of that day, so that a
+  // flood of attempts neither becomes the card's habits nor hides them.
   template <class Visit>
-  Days walk_vouchers(Visit visit) const {
+  Days walk_trusted(Visit visit) const {
     constexpr size_t kStepsPerDay = 64;
     constexpr size_t kMaxDays = 1024;
     Days days;
@@ -77,7 +87,7 @@ class Past {
       size_t taken = 0;
       for (; going && end > 0 && memory_[slots_[end - 1]].time_ms >= day_ms; --end) {
         const Entry& entry = memory_[slots_[end - 1]];
-        if (taken == kVouchersPerDay || day_end - end == kStepsPerDay) {
+        if (taken == kTrustedPerDay || day_end - end == kStepsPerDay) {
           end = memory_.until(day_ms - 1).size();
           days.crowded += static_cast<size_t>(taken > 0);
           days.crowded_charges += taken > 0 ? day_end - end : 0;
@@ -98,13 +108,14 @@ class Past {
 
   const Memory& memory_;
   const Entry& charge_;
+  const Parameters& parameters_;
   std::span<const uint32_t> slots_;
 
   int64_t oldest_ms_;
   int64_t matured_by_ms_;
   uint16_t base_;
   size_t matured_ = 0;  // The slots below this are known to be of the right age.
-  bool is_textbook_;    // The textbook recipe remembers every charge, whatever was decided.
+  bool is_textbook_;
 };
 
 }  // namespace precedent

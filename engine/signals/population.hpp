@@ -7,8 +7,8 @@
 #include <unordered_map>
 
 #include "engine/charge/currency.hpp"
+#include "engine/charge/signals.hpp"
 #include "engine/recall/entry.hpp"
-#include "engine/signals/signals.hpp"
 
 namespace precedent {
 

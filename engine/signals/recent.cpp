@@ -9,16 +9,16 @@
 namespace precedent {
 
 void describe_pace(const Past& past, Signals& signals, Facts& facts) {
-  constexpr int64_t kShortestBurstMs = 30 * kSecondMs;
-  constexpr size_t kLongestRun = 8;
+  const Parameters& tuned = past.parameters();
+  constexpr size_t kLongestStreak = 8;
   const Entry& charge = past.charge();
   if (charge.refund) return;
   size_t seen = 0;
   size_t same_day = 0;
-  // A run of new merchants: distinct, within a day, and each as new to the card as this one.
-  std::array<uint32_t, kLongestRun> run{charge.merchant};
+  // A streak of new merchants: distinct, within a day, and each as new to the card as this one.
+  std::array<uint32_t, kLongestStreak> streak{charge.merchant};
   facts.strangers = facts.new_merchant ? 1 : 0;
-  bool running = facts.new_merchant;
+  bool in_streak = facts.new_merchant;
   past.walk([&](const Entry& entry) {
     if (entry.refund) return true;
     const int64_t age_ms = charge.time_ms - entry.time_ms;
@@ -27,11 +27,13 @@ void describe_pace(const Past& past, Signals& signals, Facts& facts) {
     // Charges that share a bare date are taken as spread evenly over it.
     const int64_t span_ms = timed ? age_ms : std::max(age_ms, 2 * kDayMs / static_cast<int64_t>(same_day + 1));
     if (++seen == 1 && timed) signals[Signal::kGap] = std::log1p(static_cast<float>(age_ms) / kSecondMs);
-    if (seen == 2 || (seen > 2 && !timed && age_ms < kDayMs)) facts.burst_ms = std::max(span_ms, kShortestBurstMs);
-    running = running && age_ms < kDayMs && entry.new_merchant && entry.label != Label::kGenuine &&
-              facts.strangers < kLongestRun;
-    if (running && std::ranges::find(run, entry.merchant) == run.end()) run[facts.strangers++] = entry.merchant;
-    return seen < 2 || running || (!timed && age_ms < kDayMs);
+    if (seen == 2 || (seen > 2 && !timed && age_ms < kDayMs))
+      facts.burst_ms = std::max(span_ms, tuned.shortest_burst_ms);
+    in_streak = in_streak && age_ms < kDayMs && entry.new_merchant && entry.label != Label::kGenuine &&
+                facts.strangers < kLongestStreak;
+    if (in_streak && std::ranges::find(streak, entry.merchant) == streak.end())
+      streak[facts.strangers++] = entry.merchant;
+    return seen < 2 || in_streak || (!timed && age_ms < kDayMs);
   });
   if (seen >= 2) signals[Signal::kPace] = static_cast<float>(-std::log(in_days(facts.burst_ms) * facts.charges_a_day));
   if (charge.merchant != 0) {
@@ -40,21 +42,19 @@ void describe_pace(const Past& past, Signals& signals, Facts& facts) {
 }
 
 void describe_burst(const Past& past, Signals& signals, Facts& facts) {
-  constexpr float kAnyCharge = 0.66;
-  constexpr float kFadeMs = 22 * kMinuteMs;
-  constexpr int64_t kReachMs = 3 * kHourMs;
+  const Parameters& tuned = past.parameters();
   const Entry& charge = past.charge();
   if (charge.refund || !charge.has_hour) return;
   // A new merchant counts for more on a card that seldom tries one.
-  const auto weight = [newness = -std::log(facts.new_merchant_share)](bool is_new) {
-    return kAnyCharge + (is_new ? newness : 0);
+  const auto weight = [&, newness = -std::log(facts.new_merchant_share)](bool is_new) {
+    return tuned.burst_per_charge + (is_new ? newness : 0);
   };
   float earlier = 0;
   past.walk([&](const Entry& entry) {
     const int64_t age_ms = charge.time_ms - entry.time_ms;
-    if (age_ms > kReachMs) return false;
+    if (age_ms > tuned.burst_reach_ms) return false;
     if (entry.refund || entry.habitual || !entry.has_hour || entry.label == Label::kGenuine) return true;
-    earlier += weight(entry.new_merchant) * std::exp(-static_cast<float>(age_ms) / kFadeMs);
+    earlier += weight(entry.new_merchant) * std::exp(-static_cast<float>(age_ms) / tuned.burst_fade_ms);
     if (facts.previous_ms == 0) facts.previous_ms = std::max<int64_t>(age_ms, 1);
     return true;
   });
@@ -63,9 +63,7 @@ void describe_burst(const Past& past, Signals& signals, Facts& facts) {
 }
 
 void describe_attempts(const Past& past, Signals& signals, Facts& facts) {
-  constexpr int64_t kShortMs = 10 * kMinuteMs;
-  constexpr double kAlwaysAllowed = 3;
-  constexpr double kDayIsWorth = 5;  // A day is allowed so many times as many, and each past that counts as much less.
+  const Parameters& tuned = past.parameters();
   const Entry& charge = past.charge();
   if (charge.refund || !charge.has_hour) return;
   size_t in_short = 1;
@@ -74,23 +72,21 @@ void describe_attempts(const Past& past, Signals& signals, Facts& facts) {
     const int64_t age_ms = charge.time_ms - entry.time_ms;
     if (age_ms > kDayMs) return false;
     const bool counts = !entry.refund && entry.has_hour && entry.label != Label::kGenuine;
-    in_short += static_cast<size_t>(counts && age_ms <= kShortMs);
+    in_short += static_cast<size_t>(counts && age_ms <= tuned.attempts_window_ms);
     in_day += static_cast<size_t>(counts);
     return true;
   });
-  const double by_day = static_cast<double>(in_day) / kDayIsWorth;
+  const double by_day = static_cast<double>(in_day) / tuned.attempts_per_day;
   const bool is_short = static_cast<double>(in_short) >= by_day;
   facts.attempts = is_short ? in_short : in_day;
-  facts.attempts_ms = is_short ? kShortMs : kDayMs;
-  const double excess = std::max(static_cast<double>(in_short), by_day) - std::max(kAlwaysAllowed, facts.charges_a_day);
+  facts.attempts_ms = is_short ? tuned.attempts_window_ms : kDayMs;
+  const double excess =
+      std::max(static_cast<double>(in_short), by_day) - std::max(tuned.attempts_allowed, facts.charges_a_day);
   signals[Signal::kExcessAttempts] = static_cast<float>(std::max(0.0, excess));
 }
 
 void describe_travel(const Past& past, Signals& signals, Facts& facts) {
-  constexpr double kAirlinerKmPerHour = 900;
-  constexpr double kSlackKm = 300;  // A merchant's coordinates are often its town's, or its head office's.
-  constexpr int64_t kBorderMs = 2 * kHourMs;
-  constexpr int64_t kRoundTripMs = 18 * kHourMs;
+  const Parameters& tuned = past.parameters();
   const Entry& charge = past.charge();
   const auto in_person = [](const Entry& entry) {
     return !entry.online && !entry.refund && entry.has_hour && (entry.has_place || entry.country != 0);
@@ -102,13 +98,13 @@ void describe_travel(const Past& past, Signals& signals, Facts& facts) {
   size_t seen = 0;
   past.walk([&](const Entry& entry) {
     const int64_t age_ms = charge.time_ms - entry.time_ms;
-    if (age_ms > kRoundTripMs || ++seen > 32) return false;
+    if (age_ms > tuned.round_trip_ms || ++seen > 32) return false;
     if (!in_person(entry) || entry.label == Label::kFraud) return true;
     bool impossible = false;
     if (entry.has_place && charge.has_place) {
       // No two places are further apart than their differences in latitude and longitude added up.
       constexpr double kKmPerStep = 111.2 / Place::kPerDegree;
-      const double reach_km = kSlackKm + kAirlinerKmPerHour * static_cast<double>(age_ms) / kHourMs;
+      const double reach_km = tuned.travel_slack_km + tuned.fastest_km_per_hour * static_cast<double>(age_ms) / kHourMs;
       const double steps = std::abs(entry.place.lat - charge.place.lat) + std::abs(entry.place.lon - charge.place.lon);
       const double km = steps * kKmPerStep > reach_km ? kilometres_between(entry.place, charge.place) : 0;
       impossible = km > reach_km;
@@ -116,7 +112,7 @@ void describe_travel(const Past& past, Signals& signals, Facts& facts) {
     } else if (entry.country != 0 && charge.country != 0) {
       const bool abroad = entry.country != charge.country;
       if (abroad && elsewhere == nullptr) elsewhere = &entry;
-      impossible = abroad ? age_ms < kBorderMs : elsewhere != nullptr;
+      impossible = abroad ? age_ms < tuned.border_ms : elsewhere != nullptr;
     }
     if (!impossible) return true;
     facts.travelled_ms = facts.travelled_km > 0 ? age_ms : charge.time_ms - elsewhere->time_ms;
@@ -129,15 +125,7 @@ void describe_travel(const Past& past, Signals& signals, Facts& facts) {
 }
 
 void describe_carry(const Past& past, Signals& signals, Facts& facts) {
-  constexpr float kOrdinary = 1.7;
-  constexpr float kMostFromOne = 4.7;
-  constexpr float kDrain = 0.6;
-  constexpr float kFadeDays = 1.45;
-  constexpr float kSlowFrom = 31;
-  constexpr float kSlowMostFromOne = 45;
-  constexpr float kSlowFadeDays = 6.4;
-  constexpr int64_t kReachMs = 21 * kDayMs;
-  constexpr float kSameAmount = 0.05;
+  const Parameters& tuned = past.parameters();
   const Entry& charge = past.charge();
   float carry = 0;
   float slow_carry = 0;
@@ -145,7 +133,7 @@ void describe_carry(const Past& past, Signals& signals, Facts& facts) {
   float repeated = 0;
   past.walk([&](const Entry& entry) {
     const int64_t age_ms = charge.time_ms - entry.time_ms;
-    if (age_ms > kReachMs) return false;
+    if (age_ms > tuned.carry_reach_ms) return false;
     if (entry.refund) return true;
     const auto age_days = static_cast<float>(in_days(age_ms));
     if (entry.label == Label::kGenuine) {
@@ -154,20 +142,23 @@ void describe_carry(const Past& past, Signals& signals, Facts& facts) {
       return true;
     }
     if (kept > 0.01F) {
-      const float excess = std::min(entry.evidence - kOrdinary, kMostFromOne);
+      const float excess = std::min(entry.evidence - tuned.ordinary_evidence, tuned.most_carry_from_one);
       if (excess > 0) {
-        carry += kept * excess * std::exp(-age_days / kFadeDays);
-        facts.odd_charges += static_cast<size_t>(excess > 1 && age_days < 2 * kFadeDays);
+        carry += kept * excess * std::exp(-age_days / tuned.carry_fade_days);
+        facts.odd_charges += static_cast<size_t>(excess > 1 && age_days < 2 * tuned.carry_fade_days);
       } else {
         kept *=
-            1 + kDrain * excess / kOrdinary;  // Ordinary charges in between are the cardholder's, going on as usual.
+            1 + tuned.carry_drain * excess /
+                    tuned.ordinary_evidence;  // Ordinary charges in between are the cardholder's, going on as usual.
       }
     }
-    if (entry.evidence > kSlowFrom) {
-      slow_carry += std::min(entry.evidence - kSlowFrom, kSlowMostFromOne) * std::exp(-age_days / kSlowFadeDays);
+    if (entry.evidence > tuned.slow_carry_from) {
+      slow_carry += std::min(entry.evidence - tuned.slow_carry_from, tuned.most_slow_carry_from_one) *
+                    std::exp(-age_days / tuned.slow_carry_fade_days);
     }
     if (entry.score >= kAlertScore && age_ms <= kDayMs && entry.merchant == charge.merchant &&
-        entry.category == charge.category && std::abs(entry.amount - charge.amount) <= kSameAmount * entry.amount) {
+        entry.category == charge.category &&
+        std::abs(entry.amount - charge.amount) <= tuned.repeat_tolerance * entry.amount) {
       repeated = std::max(repeated, entry.score);
     }
     return true;

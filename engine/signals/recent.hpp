@@ -1,8 +1,8 @@
 #pragma once
 
+#include "engine/charge/signals.hpp"
 #include "engine/signals/facts.hpp"
 #include "engine/signals/past.hpp"
-#include "engine/signals/signals.hpp"
 
 // Signals from what the card has been doing lately. They look at every attempt, whether or not it vouches, and need
 // the facts from `describe_habits`.

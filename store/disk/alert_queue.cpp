@@ -3,6 +3,8 @@
 #include <array>
 #include <cmath>
 
+#include "store/format/keys.hpp"
+
 namespace precedent {
 namespace {
 
@@ -11,7 +13,7 @@ std::string prefix_of(AlertQuery::Order order) {
 }
 
 std::array<std::string, 2> keys_of(const Record& record) {
-  const keys::Stamp stamp{record.charge.time.unix_ms, record.sequence};
+  const Stamp stamp{record.charge.time.unix_ms, record.sequence};
   const auto score = static_cast<uint64_t>(std::llround(record.answer.score * kScoreSteps));
   return {keys::stamped(keys::numbered(prefix_of(AlertQuery::Order::kScore), score), stamp),
           keys::stamped(prefix_of(AlertQuery::Order::kTime), stamp)};
@@ -19,16 +21,16 @@ std::array<std::string, 2> keys_of(const Record& record) {
 
 }  // namespace
 
-void file_alert(Database& database, const Record& record) {
-  if (record.standing().label != Label::kUnknown) return unfile_alert(database, record);
+void index_alert(Database& database, const Record& record) {
+  if (record.standing().label != Label::kUnknown) return unindex_alert(database, record);
   for (const std::string& key : keys_of(record)) database.put(key, "");
 }
 
-void unfile_alert(Database& database, const Record& record) {
+void unindex_alert(Database& database, const Record& record) {
   for (const std::string& key : keys_of(record)) database.erase(key);
 }
 
-AlertPage list_alerts(const Database& database, const AlertQuery& query, FunctionRef<bool(keys::Stamp)> wanted) {
+AlertPage list_alerts(const Database& database, const AlertQuery& query, FunctionRef<bool(Stamp)> wanted) {
   constexpr size_t kMaxKeys = 20'000;
   constexpr size_t kMaxRecords = 500;
   const std::string prefix = prefix_of(query.order);
@@ -40,7 +42,7 @@ AlertPage list_alerts(const Database& database, const AlertQuery& query, Functio
   size_t keys_seen = 0;
   size_t records_seen = 0;
   const auto visit = [&](std::string_view key, std::string_view /*value*/) {
-    const keys::Stamp stamp = keys::stamp_in(key);
+    const Stamp stamp = keys::stamp_in(key);
     if (by_time && stamp.time_ms < query.from_ms) return false;
     if (page.stamps.size() == query.limit || ++keys_seen > kMaxKeys || records_seen == kMaxRecords) {
       page.cursor = last;

@@ -7,15 +7,15 @@
 
 #include "engine/charge/record.hpp"
 #include "store/disk/database.hpp"
-#include "store/format/keys.hpp"
+#include "store/format/stamp.hpp"
 
 // The open alerts: charges that were not approved and have no label yet. They are indexed by score and by time, so a
 // page of them costs the same however many charges the store holds.
 namespace precedent {
 
-// Files an alert, or takes it out if the charge now has a label.
-void file_alert(Database& database, const Record& record);
-void unfile_alert(Database& database, const Record& record);
+// Indexes an alert, or takes it out if the charge now has a label.
+void index_alert(Database& database, const Record& record);
+void unindex_alert(Database& database, const Record& record);
 
 struct AlertQuery {
   enum class Order : bool { kScore, kTime };
@@ -28,11 +28,11 @@ struct AlertQuery {
 };
 
 struct AlertPage {
-  std::vector<keys::Stamp> stamps;
+  std::vector<Stamp> stamps;
   std::string cursor;  // Empty after the last page.
 };
 
 // Highest or latest first. A filter that few alerts pass can give a short page and a cursor: the work is bounded.
-AlertPage list_alerts(const Database& database, const AlertQuery& query, FunctionRef<bool(keys::Stamp)> wanted);
+AlertPage list_alerts(const Database& database, const AlertQuery& query, FunctionRef<bool(Stamp)> wanted);
 
 }  // namespace precedent

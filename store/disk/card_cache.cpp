@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <atomic>
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <memory>
 #include <utility>
 
+#include <boost/unordered/unordered_flat_map.hpp>
+
+#include "engine/base/invariant.hpp"
 #include "engine/base/prefetch.hpp"
 #include "store/format/keys.hpp"
 
@@ -100,12 +102,14 @@ void CardCache::save(Database& database) {
 void CardCache::drop(const CardKey& owner) {
   const Card* card = find(owner);
   if (card == nullptr) return;
+  invariant(!card->handed_out, "a card leaves the cache only once it is saved");
   figures_.bytes -= card->counted_bytes;
   std::erase(by_turn_, card);
   by_key_->erase(owner);
 }
 
 void CardCache::evict() {
+  invariant(handed_out_.empty(), "eviction follows a save");
   constexpr size_t kMostSpared = 64;  // Else the first eviction would wait for a visit to every card.
   for (size_t spared = 0; figures_.bytes > options_.cache_bytes; by_turn_.pop_front()) {
     Card* card = by_turn_.front();

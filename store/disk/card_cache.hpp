@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "engine/base/workers.hpp"
+#include "store/disk/store_options.hpp"
 #include "store/disk/stored_memory.hpp"
-#include "store/options.hpp"
 
 namespace precedent {
 

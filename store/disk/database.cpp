@@ -1,22 +1,23 @@
 #include "store/disk/database.hpp"
 
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include <fmt/format.h>
 #include <rocksdb/db.h>
 #include <rocksdb/env.h>
 #include <rocksdb/snapshot.h>
-
-#include <algorithm>
-#include <set>
-
-#include <fmt/format.h>
 #include <rocksdb/write_batch.h>
-#include <condition_variable>
-#include <mutex>
-#include <thread>
+
 #include "engine/base/errors.hpp"
+#include "engine/base/invariant.hpp"
+#include "store/disk/callbacks.hpp"
 #include "store/disk/changes.hpp"
 #include "store/disk/readable_scan.hpp"
 #include "store/disk/tuning.hpp"
-#include "store/disk/upkeep.hpp"
 #include "store/format/keys.hpp"
 
 namespace precedent {
@@ -38,9 +39,17 @@ std::set<std::pair<std::string, uintmax_t>> manifests(const fs::path& folder) {
 // Whether RocksDB has one of the files that were to be compacted, or has just replaced it or moved it down.
 bool lost_to_own_compaction(const rocksdb::Status& status) { return status.IsAborted() || status.IsInvalidArgument(); }
 
+// RocksDB calls a missing one a failure of the disk, where it is damage that can be repaired.
+bool has_list_of_files(const fs::path& folder) {
+  return fs::exists(folder / "CURRENT") &&
+         std::any_of(fs::directory_iterator(folder), {}, [](const fs::directory_entry& file) {
+           return file.path().filename().string().starts_with("MANIFEST-");
+         });
+}
+
 // What a database shares with its views.
 struct Background {
-  std::shared_ptr<UpkeepListener> listener;
+  std::shared_ptr<HealthListener> listener;
   std::shared_ptr<PurgeFilters> filters = std::make_shared<PurgeFilters>();
   std::atomic<bool> purging_stopped = false;
 };
@@ -164,7 +173,8 @@ struct Database::State {
 
   std::mutex mutex;
   std::condition_variable written;
-  std::optional<rocksdb::Status> last_write = rocksdb::Status::OK();  // Absent while one is owed.
+  // Guarded by `mutex`. Absent from `seal` until `write_sealed` ends, and meanwhile `batch` is the writing thread's.
+  std::optional<rocksdb::Status> last_write = rocksdb::Status::OK();
 };
 
 Database::Database(const fs::path& folder, Mode mode, const DatabaseOptions& options)
@@ -172,11 +182,11 @@ Database::Database(const fs::path& folder, Mode mode, const DatabaseOptions& opt
   state_->folder = folder;
   state_->sync = options.sync;
   state_->background = std::make_shared<Background>();
-  state_->background->listener = std::make_shared<UpkeepListener>(options.on_damage);
+  state_->background->listener = std::make_shared<HealthListener>(options.on_damage);
   rocksdb::Options settings = tuned_options(options);
   settings.listeners.push_back(state_->background->listener);
   settings.compaction_filter_factory = state_->background->filters;
-  if (mode != Mode::kCreate && !fs::exists(folder / "CURRENT")) {
+  if (mode != Mode::kCreate && !has_list_of_files(folder)) {
     state_->check(rocksdb::Status::Corruption("its database is missing from", folder.filename().string()));
   }
   if (mode == Mode::kFollow) {
@@ -256,7 +266,10 @@ bool Database::try_reading(FunctionRef<void()> read) const {
 
 void Database::note_damage(const std::string& cause) const { state_->background->listener->note_damage(cause); }
 
-void Database::put(std::string_view key, std::string_view value) { state_->staged->set(key, value); }
+void Database::put(std::string_view key, std::string_view value) {
+  invariant(!state_->moment, "a view only reads");
+  state_->staged->set(key, value);
+}
 
 void Database::erase(std::string_view key) { state_->staged->set(key, std::nullopt); }
 

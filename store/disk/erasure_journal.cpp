@@ -1,7 +1,10 @@
 #include "store/disk/erasure_journal.hpp"
 
+#include <algorithm>
+
 #include "store/format/bytes.hpp"
 #include "store/format/keys.hpp"
+#include "store/format/memory_codec.hpp"
 
 namespace precedent {
 namespace {
@@ -13,6 +16,40 @@ constexpr std::string_view kErasuresFile = "erasures";
 bool was_erased_since(const Database& database, const CardKey& card, int64_t time_ms) {
   const std::optional<std::string> when = database.get(keys::of_card(keys::kErasures, card));
   return when && Reader(*when).integer() >= time_ms;
+}
+
+std::vector<Erasure> unfinished_erasures(const std::filesystem::path& store, const Database& database) {
+  std::vector<Erasure> erasures = ErasureJournal::read(store);
+  const std::optional<std::string> progress = database.get(keys::kProgress);
+  const uint64_t next_sequence = progress ? codec::decode_progress(*progress).next_sequence : 0;
+  std::erase_if(erasures, [&](const Erasure& erasure) {
+    // Commits are in order, so a database that has learned a charge since has had the erasure.
+    bool is_done = true;
+    if (erasure.next_sequence >= next_sequence)
+      database.try_reading([&] { is_done = was_erased_since(database, erasure.card, erasure.time_ms); });
+    return is_done;
+  });
+  return erasures;
+}
+
+std::vector<Erasure> all_erasures(const std::filesystem::path& store, const Database& database) {
+  std::vector<Erasure> erasures = ErasureJournal::read(store);
+  database.scan(keys::kErasures, [&](std::string_view key, std::string_view value) {
+    erasures.push_back({keys::card_in(key), Reader(value).integer()});
+    return true;
+  });
+  // Latest first, so that a card is erased once.
+  std::ranges::sort(erasures, std::greater<>(), &Erasure::time_ms);
+  return erasures;
+}
+
+std::vector<std::string> unpurged_erasures(const Database& database) {
+  std::vector<std::string> found;
+  database.scan_readable(keys::kUnpurged, [&](std::string_view key, std::string_view /*value*/) {
+    found.emplace_back(key);
+    return true;
+  });
+  return found;
 }
 
 ErasureJournal::ErasureJournal(const std::filesystem::path& store) : journal_(store / kErasuresFile) {}

@@ -20,6 +20,15 @@ struct Erasure {
 // Whether the database records an erasure of this very key, at or after a time.
 bool was_erased_since(const Database& database, const CardKey& card, int64_t time_ms);
 
+// The journal's erasures that the database lacks, because its last commits failed or were lost.
+std::vector<Erasure> unfinished_erasures(const std::filesystem::path& store, const Database& database);
+
+// All that either has.
+std::vector<Erasure> all_erasures(const std::filesystem::path& store, const Database& database);
+
+// The erasures whose bytes may still be in the files, as keys to delete once those have been rewritten.
+std::vector<std::string> unpurged_erasures(const Database& database);
+
 // A second record of every erasure, written before the database's own, so that losing part of that undoes none.
 class ErasureJournal {
  public:

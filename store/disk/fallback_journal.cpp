@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "store/disk/erasure_journal.hpp"
-#include "store/disk/ledger.hpp"
+#include "store/disk/record_table.hpp"
 #include "store/format/record_codec.hpp"
 
 namespace precedent {
@@ -22,6 +22,7 @@ std::string WebhookCharge::encode() const {
   out.integer(arrived_ms);
   out.count(approve_review ? 1 : 0);
   out.count(approved.value_or(false) ? 1 : 0);
+  out.text(erased_id);
   return bytes;
 }
 
@@ -38,6 +39,7 @@ WebhookCharge WebhookCharge::decode(std::string_view bytes) {
   read.arrived_ms = in.integer();
   read.approve_review = in.count() != 0;
   read.approved = in.count() != 0;
+  read.erased_id = in.text();
   return read;
 }
 
@@ -45,20 +47,28 @@ std::filesystem::path fallback_journal_in(const std::filesystem::path& store) { 
 
 void save_fallbacks(const std::filesystem::path& store, std::vector<std::string> records, const Database& database) {
   if (records.empty()) return;
-  std::erase_if(records, [&](const std::string& record) {
-    const WebhookCharge waiting = WebhookCharge::decode(record);
+  for (std::string& record : records) {
+    WebhookCharge waiting = WebhookCharge::decode(record);
     bool erased = false;
     database.try_reading([&] { erased = was_erased_since(database, waiting.charge.card, waiting.arrived_ms); });
-    return erased;
-  });
+    if (!erased || !waiting.erased_id.empty()) continue;
+    waiting.erased_id = keys::id(waiting.charge.id);
+    Charge scrubbed;
+    scrubbed.card = waiting.charge.card;
+    scrubbed.time = waiting.charge.time;
+    waiting.charge = scrubbed;
+    record = waiting.encode();
+  }
+
   Journal(fallback_journal_in(store)).replace(records);
 }
 
 size_t count_unlearned(const std::filesystem::path& store, Database& database) {
   const auto is_unlearned = [&](const std::string& record) {
-    Ledger::Finding finding;
-    database.try_reading([&] { finding = Ledger(database).find(WebhookCharge::decode(record).charge.id); });
-    return !finding.record && !finding.erased;
+    const WebhookCharge waiting = WebhookCharge::decode(record);
+    RecordTable::Finding finding;
+    database.try_reading([&] { finding = RecordTable(database).find(waiting.charge.id); });
+    return waiting.erased_id.empty() && !finding.record && !finding.erased;
   };
   return static_cast<size_t>(std::ranges::count_if(Journal::read(fallback_journal_in(store)), is_unlearned));
 }

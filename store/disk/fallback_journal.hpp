@@ -23,6 +23,8 @@ struct WebhookCharge {
   int64_t arrived_ms = 0;
   bool approve_review = true;
   std::optional<bool> approved{};  // The reply, once that is fixed.
+  std::string
+      erased_id{};  // Once its card is erased: a hash of its id. Of the charge, only the card and time are left.
 
   std::string encode() const;
   static WebhookCharge decode(std::string_view bytes);
@@ -30,7 +32,7 @@ struct WebhookCharge {
 
 std::filesystem::path fallback_journal_in(const std::filesystem::path& store);
 
-// Leaves these records as the journal of `store`, without those whose cards `database` has erased since.
+// Leaves these records as the journal of `store`, scrubbing those whose cards `database` has erased since.
 void save_fallbacks(const std::filesystem::path& store, std::vector<std::string> records, const Database& database);
 
 // How many of a store's fallbacks its database does not have.

@@ -1,10 +1,11 @@
 #include "store/disk/readable_scan.hpp"
 
-#include <rocksdb/table_properties.h>
 #include <algorithm>
 #include <memory>
 #include <optional>
 #include <vector>
+
+#include <rocksdb/table_properties.h>
 
 namespace precedent {
 namespace {

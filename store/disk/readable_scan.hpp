@@ -1,7 +1,8 @@
 #pragma once
 
-#include <rocksdb/db.h>
 #include <string>
+
+#include <rocksdb/db.h>
 
 #include "store/disk/changes.hpp"
 

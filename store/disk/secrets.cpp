@@ -1,11 +1,11 @@
 #include "store/disk/secrets.hpp"
 
-#include <fmt/core.h>
-#include <openssl/rand.h>
-#include <sys/stat.h>
-
 #include <cerrno>
 #include <cstdlib>
+
+#include <fmt/format.h>
+#include <openssl/rand.h>
+#include <sys/stat.h>
 
 #include "engine/base/errors.hpp"
 #include "engine/base/hash.hpp"

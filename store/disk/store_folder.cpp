@@ -1,14 +1,13 @@
 #include "store/disk/store_folder.hpp"
 
-#include <fcntl.h>
-#include <fmt/core.h>
-#include <sys/file.h>
-
 #include <algorithm>
 #include <map>
-
-#include <fmt/format.h>
 #include <thread>
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <sys/file.h>
+
 #include "engine/base/errors.hpp"
 #include "engine/base/hash.hpp"
 #include "engine/base/text.hpp"

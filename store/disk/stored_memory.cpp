@@ -52,22 +52,22 @@ void StoredMemory::load(std::string_view entries, size_t count) {
   std::vector<int16_t> vector;
   for (Reader in(entries); !in.at_end();) {
     const auto position = in.fixed<uint64_t>();
-    std::string_view brief;
-    const Entry entry = codec::decode_entry(in.text(), position, vector, &brief);
+    std::string_view summary;
+    const Entry entry = codec::decode_entry(in.text(), position, vector, &summary);
     if (memory_.size() == 0) {
       index().reserve(count + kRoomToGrow, vector.size());
-      briefs_.reserve(count + kRoomToGrow, brief.size());
+      summaries_.reserve(count + kRoomToGrow, summary.size());
     }
-    briefs_.add(position, brief);
+    summaries_.add(position, summary);
     memory_.add(entry, vector);
     memory_.mark_saved();
   }
 }
 
-std::optional<Brief> StoredMemory::brief(uint64_t position) const {
+std::optional<ChargeSummary> StoredMemory::summary(uint64_t position) const {
   const std::optional<uint32_t> slot = memory_.find(position);
-  const std::string_view bytes = slot ? briefs_.at(position, *slot) : "";
-  return bytes.empty() ? std::nullopt : std::optional(Briefs::decode(bytes));
+  const std::string_view bytes = slot ? summaries_.at(position, *slot) : "";
+  return bytes.empty() ? std::nullopt : std::optional(SummaryList::decode(bytes));
 }
 
 void StoredMemory::save(Database& database) {
@@ -76,7 +76,7 @@ void StoredMemory::save(Database& database) {
   for (const uint64_t position : memory_.changed_positions()) {
     if (const std::optional<uint32_t> slot = memory_.find(position)) {
       database.put(keys::part(space_, Part::kEntry, position),
-                   codec::encode_entry(memory_[*slot], index().at(*slot), briefs_.at(position, *slot)));
+                   codec::encode_entry(memory_[*slot], index().at(*slot), summaries_.at(position, *slot)));
     } else {
       database.erase(keys::part(space_, Part::kEntry, position));
       removed = true;
@@ -85,8 +85,8 @@ void StoredMemory::save(Database& database) {
   memory_.mark_saved();
 
   if (removed) {
-    const Briefs all = std::exchange(briefs_, {});
-    for (const Entry& entry : memory_.entries()) briefs_.add(entry.position, all.at(entry.position, 0));
+    const SummaryList all = std::exchange(summaries_, {});
+    for (const Entry& entry : memory_.entries()) summaries_.add(entry.position, all.at(entry.position, 0));
   }
 
   const bool graph_dropped = index().take_dropped();

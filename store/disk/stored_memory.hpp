@@ -4,8 +4,8 @@
 #include <string>
 
 #include "engine/recall/memory.hpp"
-#include "store/disk/briefs.hpp"
 #include "store/disk/database.hpp"
+#include "store/disk/summary_list.hpp"
 #include "store/index/hybrid_index.hpp"
 
 namespace precedent {
@@ -20,9 +20,9 @@ class StoredMemory {
   Memory& memory() { return memory_; }
   size_t size() const { return memory_.size(); }
 
-  void add_brief(uint64_t position, std::string_view bytes) { briefs_.add(position, bytes); }
+  void add_summary(uint64_t position, std::string_view bytes) { summaries_.add(position, bytes); }
   // Absent unless the charge is still remembered.
-  std::optional<Brief> brief(uint64_t position) const;
+  std::optional<ChargeSummary> summary(uint64_t position) const;
   // Whether the graph's snapshot was damaged, so that the graph was built again from the entries.
   bool was_rebuilt() const { return rebuilt_; }
 
@@ -30,7 +30,7 @@ class StoredMemory {
   void save(Database& database);
 
   size_t bytes() const {
-    return sizeof *this + space_.capacity() + memory_.bytes() + briefs_.bytes() + index().bytes();
+    return sizeof *this + space_.capacity() + memory_.bytes() + summaries_.bytes() + index().bytes();
   }
 
  private:
@@ -41,7 +41,7 @@ class StoredMemory {
   std::string space_;
   HybridIndex* index_;
   Memory memory_;
-  Briefs briefs_;
+  SummaryList summaries_;
   std::optional<size_t> saved_cover_;  // Absent while there is no head.
   bool rebuilt_ = false;
 };

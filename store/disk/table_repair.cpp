@@ -1,6 +1,5 @@
 #include "store/disk/table_repair.hpp"
 
-#include <rocksdb/sst_file_reader.h>
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -8,6 +7,8 @@
 #include <memory>
 #include <numeric>
 #include <sstream>
+
+#include <rocksdb/sst_file_reader.h>
 
 #include "engine/base/function_ref.hpp"
 #include "engine/base/hash.hpp"

@@ -1,5 +1,7 @@
 #include "store/disk/tuning.hpp"
 
+#include <memory>
+
 #include <rocksdb/cache.h>
 #include <rocksdb/env.h>
 #include <rocksdb/filter_policy.h>
@@ -8,7 +10,6 @@
 #include <rocksdb/table.h>
 #include <rocksdb/utilities/table_properties_collectors.h>
 #include <sys/resource.h>
-#include <memory>
 
 #include "store/format/keys.hpp"
 
@@ -76,6 +77,8 @@ void tune_open_files(rocksdb::Options& options) {
 void tune_tables(rocksdb::Options& options) {
   options.prefix_extractor = std::make_shared<CardPrefix>();
   rocksdb::BlockBasedTableOptions table;
+  // Later formats, which newer releases default to, cannot be read by Debian 12's RocksDB 7.8.
+  table.format_version = 5;
   table.block_size = 16 << 10;
   table.block_cache = rocksdb::NewLRUCache(size_t{64} << 20);
   table.filter_policy.reset(rocksdb::NewBloomFilterPolicy(10));

@@ -5,23 +5,16 @@
 #include <string_view>
 
 #include "engine/charge/charge.hpp"
+#include "store/format/stamp.hpp"
 
 // Every key in the store. docs/store-format.md gives the layout and the values.
 namespace precedent::keys {
-
-// A charge's place in time order.
-struct Stamp {
-  int64_t time_ms = 0;
-  uint64_t sequence = 0;
-
-  auto operator<=>(const Stamp&) const = default;
-};
 
 inline constexpr std::string_view kAudit = "a";
 inline constexpr std::string_view kCards = "c";
 inline constexpr std::string_view kDue = "d";
 inline constexpr std::string_view kErasures = "e";
-inline constexpr std::string_view kTallies = "h";
+inline constexpr std::string_view kHistograms = "h";
 inline constexpr std::string_view kIds = "i";
 inline constexpr std::string_view kMerchants = "m";
 inline constexpr std::string_view kMerchantNotes = "n";

@@ -67,9 +67,9 @@ std::vector<Merchant::Period> read_periods(Reader& in) {
 
 }  // namespace
 
-std::string encode_entry(const Entry& entry, Vector vector, std::string_view brief) {
+std::string encode_entry(const Entry& entry, Vector vector, std::string_view summary) {
   std::string bytes;
-  bytes.reserve(64 + vector.size_bytes() + brief.size());
+  bytes.reserve(64 + vector.size_bytes() + summary.size());
   Writer out(bytes);
   uint64_t flags = 0;
   const bool converted = entry.given != entry.amount;
@@ -93,11 +93,11 @@ std::string encode_entry(const Entry& entry, Vector vector, std::string_view bri
   out.fixed(entry.score);
   if (entry.has_place) out.fixed(entry.place);
   write_vector(out, vector);
-  out.text(brief);
+  out.text(summary);
   return bytes;
 }
 
-Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_t>& vector, std::string_view* brief) {
+Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_t>& vector, std::string_view* summary) {
   Reader in(bytes);
   Entry entry;
   uint64_t flags = in.count(0x3fff);
@@ -133,7 +133,7 @@ Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_
   if (entry.has_place) entry.place = in.fixed<Place>();
   read_vector(in, vector);
   const std::string_view carried = in.text();
-  if (brief != nullptr) *brief = carried;
+  if (summary != nullptr) *summary = carried;
   in.expect_end();
   return entry;
 }

@@ -9,10 +9,10 @@
 // What scoring reads, as bytes. Unlike an answer's figures, nothing here is rounded: reopening must be exact.
 namespace precedent::codec {
 
-// An entry's position is in its key. `brief` is carried along unread.
-std::string encode_entry(const Entry& entry, Vector vector, std::string_view brief);
+// An entry's position is in its key. `summary` is carried along unread.
+std::string encode_entry(const Entry& entry, Vector vector, std::string_view summary);
 Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_t>& vector,
-                   std::string_view* brief = nullptr);
+                   std::string_view* summary = nullptr);
 
 std::string encode_merchant(const Merchant& merchant);
 Merchant decode_merchant(std::string_view bytes);

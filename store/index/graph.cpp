@@ -1,11 +1,9 @@
 #include "store/index/graph.hpp"
 
-// hnswlib's own distance functions are not used, and their headers define symbols that are not inline.
-#define NO_MANUAL_VECTORIZATION
-#include <hnswlib/hnswlib.h>
-
 #include <algorithm>
+#include <cstring>
 #include <functional>
+#include <limits>
 
 #include "engine/base/errors.hpp"
 #include "engine/base/hash.hpp"
@@ -18,7 +16,7 @@ namespace {
 constexpr size_t kLinksPerNode = 16;
 constexpr size_t kBuildBreadth = 64;
 constexpr size_t kSpareBreadth = 8;
-constexpr size_t kMaxLoners = 32;
+constexpr size_t kMaxOutliers = 32;
 constexpr uint64_t kMaxLevel = 32;
 constexpr uint32_t kNoSlot = std::numeric_limits<uint32_t>::max();
 
@@ -53,48 +51,7 @@ uint64_t hash_of(Vector vector, uint64_t seed = 0) {
 
 }  // namespace
 
-struct Graph::Links : hnswlib::SpaceInterface<int64_t> {
-  explicit Links(const Rows& of) : rows(of), hnsw(this, 1, kLinksPerNode, kBuildBreadth) { reserve(kLinksPerNode); }
-
-  size_t get_data_size() override { return sizeof(uint32_t); }
-  hnswlib::DISTFUNC<int64_t> get_dist_func() override { return distance; }
-  void* get_dist_func_param() override { return const_cast<Rows*>(&rows); }
-
-  void reserve(size_t nodes) {
-    if (nodes <= hnsw.max_elements_) return;
-    hnsw.resizeIndex(nodes + nodes / 2);
-    // hnswlib makes 65,536 of these, 2.6 MB, but indexes them by node.
-    std::vector<std::mutex>(std::min<size_t>(hnsw.max_elements_, 65'536)).swap(hnsw.link_list_update_locks_);
-  }
-
-  std::span<hnswlib::tableint> neighbours(uint32_t node, int level) const {
-    hnswlib::linklistsizeint* list = hnsw.get_linklist_at_level(node, level);
-    return {list + 1, hnsw.getListCount(list)};
-  }
-
-  // Makes a node with no links, as hnswlib's own loader does from a file.
-  void append(uint32_t slot, int level) {
-    const auto node = static_cast<uint32_t>(hnsw.cur_element_count);
-    reserve(node + 1);
-    std::memset(hnsw.get_linklist0(node), 0, hnsw.size_data_per_element_);
-    std::memcpy(hnsw.getDataByInternalId(node), &slot, sizeof slot);
-    hnsw.setExternalLabel(node, node);
-    if (level > 0) {
-      hnsw.linkLists_[node] = static_cast<char*>(std::calloc(static_cast<size_t>(level), hnsw.size_links_per_element_));
-      if (hnsw.linkLists_[node] == nullptr) throw std::bad_alloc();
-    }
-    hnsw.element_levels_[node] = level;
-    ++hnsw.cur_element_count;
-    if (level <= hnsw.maxlevel_) return;
-    hnsw.maxlevel_ = level;
-    hnsw.enterpoint_node_ = node;
-  }
-
-  const Rows& rows;
-  hnswlib::HierarchicalNSW<int64_t> hnsw;
-};
-
-Graph::Graph(const Rows& rows) : rows_(rows), links_(std::make_unique<Links>(rows)) {}
+Graph::Graph(const Rows& rows) : rows_(rows), hnsw_(distance, &rows, kLinksPerNode, kBuildBreadth) {}
 Graph::~Graph() = default;
 
 bool Graph::group_next() {
@@ -117,20 +74,16 @@ void Graph::cover_next() {
   if (!group_next()) return;
   const auto node = static_cast<uint32_t>(latest_slot_.size() - 1);
   const Query point{.slot = latest_slot_.back(), .vector = {}};
-  hnswlib::HierarchicalNSW<int64_t>& hnsw = links_->hnsw;
-  links_->reserve(node + 1);
   // The level depends on the node alone, not on how many were added since the graph was loaded.
-  hnsw.level_generator_.seed(static_cast<uint32_t>(Random(node).next()));
-  hnsw.addPoint(&point, node);
-  hnsw.label_lookup_.clear();  // It serves updates, and no node is ever updated.
+  hnsw_.insert(&point, static_cast<uint32_t>(Random(node).next()));
 
   int64_t nearest = std::numeric_limits<uint32_t>::max();
-  for (const uint32_t other : links_->neighbours(node, 0)) {
+  for (const uint32_t other : hnsw_.links(node, 0)) {
     nearest = std::min(nearest, distance(&point, &latest_slot_[other], &rows_));
   }
-  const std::pair<int64_t, uint32_t> loner{nearest, node};
-  loners_.insert(std::ranges::upper_bound(loners_, loner, std::greater<>()), loner);
-  if (loners_.size() > kMaxLoners) loners_.pop_back();
+  const std::pair<int64_t, uint32_t> outlier{nearest, node};
+  outliers_.insert(std::ranges::upper_bound(outliers_, outlier, std::greater<>()), outlier);
+  if (outliers_.size() > kMaxOutliers) outliers_.pop_back();
 }
 
 bool Graph::search(Vector query, size_t count, SlotFilter wanted, std::vector<Hit>& out) const {
@@ -152,12 +105,12 @@ bool Graph::search(Vector query, size_t count, SlotFilter wanted, std::vector<Hi
   };
   size_t breadth = 3 * count + kSpareBreadth;
   do {
-    for (const auto& [apart, node] : links_->hnsw.searchKnnCloserFirst(&point, breadth)) {
+    for (const auto& [apart, node] : hnsw_.search(&point, breadth)) {
       const auto closeness = static_cast<int32_t>(point.half - apart);
       if (may_place(closeness)) take(static_cast<uint32_t>(node), closeness);
     }
     if (has_enough()) {
-      for (const auto& [isolation, node] : loners_) {
+      for (const auto& [isolation, node] : outliers_) {
         const int32_t closeness = rows_.closeness(query, latest_slot_[node]);
         if (may_place(closeness)) take(node, closeness);
       }
@@ -180,16 +133,16 @@ std::string Graph::snapshot() const {
   Writer out(body);
   out.count(covered());
   for (uint32_t node = 0; node < latest_slot_.size(); ++node) {
-    const int top = links_->hnsw.element_levels_[node];
+    const int top = hnsw_.top_level(node);
     out.count(static_cast<uint64_t>(top));
     for (int level = 0; level <= top; ++level) {
-      const std::span<const uint32_t> others = links_->neighbours(node, level);
+      const std::span<const uint32_t> others = hnsw_.links(node, level);
       out.count(others.size());
       out.counts(others.size(), [&](auto add) { std::ranges::for_each(others, add); });
     }
   }
-  out.count(loners_.size());
-  for (const auto& [isolation, node] : loners_) {
+  out.count(outliers_.size());
+  for (const auto& [isolation, node] : outliers_) {
     out.integer(isolation);
     out.count(node);
   }
@@ -205,26 +158,24 @@ void Graph::read(std::string_view body) {
   while (covered() < slots) {
     if (group_next()) first_slots.push_back(latest_slot_.back());
   }
-  hnswlib::HierarchicalNSW<int64_t>& hnsw = links_->hnsw;
   const size_t nodes = first_slots.size();
   for (uint32_t node = 0; node < nodes; ++node) {
     const auto top = static_cast<int>(in.count(kMaxLevel));
-    links_->append(first_slots[node], top);
+    hnsw_.append(first_slots[node], top);
     for (int level = 0; level <= top; ++level) {
-      const auto links = static_cast<uint16_t>(in.count(level == 0 ? hnsw.maxM0_ : hnsw.maxM_));
-      hnsw.setListCount(hnsw.get_linklist_at_level(node, level), links);
-      for (uint32_t& other : links_->neighbours(node, level)) other = static_cast<uint32_t>(in.count(nodes - 1));
+      for (uint32_t& other : hnsw_.resize_links(node, level, in.count(hnsw_.most_links(level))))
+        other = static_cast<uint32_t>(in.count(nodes - 1));
     }
   }
   for (uint32_t node = 0; node < nodes; ++node) {
-    for (int level = 0; level <= hnsw.element_levels_[node]; ++level) {
-      for (const uint32_t other : links_->neighbours(node, level)) {
-        if (other == node || hnsw.element_levels_[other] < level) throw DamageError("a link leads nowhere");
+    for (int level = 0; level <= hnsw_.top_level(node); ++level) {
+      for (const uint32_t other : hnsw_.links(node, level)) {
+        if (other == node || hnsw_.top_level(other) < level) throw DamageError("a link leads nowhere");
       }
     }
   }
-  loners_.resize(in.count(std::min(nodes, kMaxLoners)));
-  for (auto& [isolation, node] : loners_) {
+  outliers_.resize(in.count(std::min(nodes, kMaxOutliers)));
+  for (auto& [isolation, node] : outliers_) {
     isolation = in.integer();
     node = static_cast<uint32_t>(in.count(nodes - 1));
   }
@@ -246,10 +197,9 @@ std::unique_ptr<Graph> Graph::restore(const Rows& rows, std::string_view snapsho
 }
 
 size_t Graph::bytes() const {
-  constexpr size_t kPerNodeOverhead = 2 * sizeof(std::mutex) + 16;
   constexpr size_t kPerHashEntry = 48;
-  const hnswlib::HierarchicalNSW<int64_t>& hnsw = links_->hnsw;
-  return sizeof(Links) + hnsw.max_elements_ * (hnsw.size_data_per_element_ + kPerNodeOverhead) +
+  return hnsw_.bytes() +
+
          latest_slot_.size() * kPerHashEntry + previous_equal_.capacity() * sizeof(uint32_t);
 }
 

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "store/index/hnsw.hpp"
 #include "store/index/rows.hpp"
 
 namespace precedent {
@@ -40,19 +41,18 @@ class Graph {
   size_t bytes() const;
 
  private:
-  struct Links;
-
   // Files the next slot under its vector, and says whether that vector needs a new node.
   bool group_next();
   uint64_t rows_checksum() const;
   void read(std::string_view body);
 
   const Rows& rows_;
-  std::unique_ptr<Links> links_;
+  Hnsw hnsw_;
   std::unordered_multimap<uint64_t, uint32_t> node_by_hash_;
-  std::vector<uint32_t> latest_slot_;                 // By node.
-  std::vector<uint32_t> previous_equal_;              // By slot.
-  std::vector<std::pair<int64_t, uint32_t>> loners_;  // Distance to the nearest node when added, and node; descending.
+  std::vector<uint32_t> latest_slot_;     // By node.
+  std::vector<uint32_t> previous_equal_;  // By slot.
+  std::vector<std::pair<int64_t, uint32_t>>
+      outliers_;  // Distance to the nearest node when added, and node; descending.
 };
 
 }  // namespace precedent

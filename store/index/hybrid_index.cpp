@@ -27,7 +27,7 @@ void HybridIndex::cover(size_t slots) {
   while (covered() < std::min(slots, size())) graph_->cover_next();
 }
 
-void HybridIndex::tend(size_t inserts) {
+void HybridIndex::extend_graph(size_t inserts) {
   if (size() > graph_from_) cover(covered() + inserts);
 }
 

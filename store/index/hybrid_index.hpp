@@ -11,7 +11,7 @@
 namespace precedent {
 
 // An exact scan that becomes a graph once it holds more than `graph_from` vectors. The graph takes in a few slots at
-// each `tend`, and the slots that it does not yet cover are scanned.
+// each `extend_graph`, and the slots that it does not yet cover are scanned.
 class HybridIndex final : public VectorIndex {
  public:
   explicit HybridIndex(size_t graph_from) : graph_from_(graph_from) {}
@@ -23,7 +23,7 @@ class HybridIndex final : public VectorIndex {
   void add(Vector vector) override { rows_.add(vector); }
   void replace(uint32_t slot, Vector vector) override;
   void keep(std::span<const uint32_t> slots) override;
-  void tend(size_t inserts) override;
+  void extend_graph(size_t inserts) override;
   void search(Vector query, size_t count, SlotFilter wanted, std::vector<Neighbour>& out) const override;
 
   void reserve(size_t slots, size_t width) { rows_.reserve(slots, width); }

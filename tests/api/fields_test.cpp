@@ -1,19 +1,20 @@
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <map>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "api/fields/json.hpp"
-#include "api/fields/names.hpp"
-#include "api/fields/number.hpp"
-#include "api/fields/time.hpp"
-#include "api/files/csv.hpp"
-#include "api/files/sorter.hpp"
+#include <nlohmann/json.hpp>
+#include <rapidcheck.h>
+
+#include "api/input/fields/json.hpp"
+#include "api/input/fields/names.hpp"
+#include "api/input/fields/number.hpp"
+#include "api/input/fields/time.hpp"
+#include "api/input/files/csv.hpp"
+#include "api/input/files/sorter.hpp"
 #include "engine/base/errors.hpp"
-#include "engine/base/random.hpp"
+#include "tests/support/catch.hpp"
 
 namespace precedent::test {
 
@@ -36,7 +37,7 @@ TEST_CASE("Numbers are read as people write them") {
     CHECK(plain(text, DecimalMark::kPoint) == expected);
   }
   CHECK(plain("1.945,00", DecimalMark::kComma) == "1945.00");
-  CHECK(plain("1,234", DecimalMark::kUnsettled) == "refused");
+  CHECK(plain("1,234", DecimalMark::kUnknown) == "refused");
 }
 
 TEST_CASE("Amounts are exact up to their limit") {
@@ -47,7 +48,7 @@ TEST_CASE("Amounts are exact up to their limit") {
 }
 
 TEST_CASE("Times are read as people write them") {
-  const auto iso = [](std::string_view text, DateOrder order = DateOrder::kUnsettled) {
+  const auto iso = [](std::string_view text, DateOrder order = DateOrder::kUnknown) {
     return to_iso(read_time(text, {.order = order}, "time"));
   };
   for (const char* text : {"2025-03-04T15:30:00Z", "2025-03-04 15:30", "4 March 2025 3:30 pm", "Mar 4, 2025 15:30:00",
@@ -90,21 +91,21 @@ TEST_CASE("A fraction is of the part that it follows") {
 }
 
 TEST_CASE("Any text survives CSV, and none starts a formula") {
-  constexpr std::string_view kLetters = "a1,;\"'\n\r\t=+-@";
-  Random random(1);
-  for (int round = 0; round < 3000; ++round) {
-    std::string text;
-    for (size_t left = random.below(8); left > 0; --left) text += kLetters[random.below(kLetters.size())];
-    std::string line;
-    append_csv_text(line, text);
-    line += ",end\n";
-    CsvSplitter splitter(',');
-    std::vector<std::string_view> cells;
-    splitter.split(line, true, cells);
-    REQUIRE(cells.size() == 2);
-    REQUIRE(without_formula_guard(cells[0]) == text);
-    REQUIRE(cells[0].find_first_of("=+@\t\r") != 0);
-  }
+  CHECK(rc::check([] {
+    const auto letter = rc::gen::elementOf(std::string("a1,;\"'\n\r\t=+-@"));
+    for (const std::string& text :
+         *rc::gen::container<std::vector<std::string>>(rc::gen::resize(8, rc::gen::container<std::string>(letter)))) {
+      std::string line;
+      append_csv_text(line, text);
+      line += ",end\n";
+      CsvSplitter splitter(',');
+      std::vector<std::string_view> cells;
+      splitter.split(line, true, cells);
+      RC_ASSERT(cells.size() == 2U);
+      RC_ASSERT(std::string(without_formula_guard(cells[0])) == text);
+      RC_ASSERT(cells[0].find_first_of("=+@\t\r") != 0U);
+    }
+  }));
 }
 
 TEST_CASE("Text for a terminal has no controls and no card numbers") {
@@ -114,23 +115,21 @@ TEST_CASE("Text for a terminal has no controls and no card numbers") {
 
 TEST_CASE("JSON past the limit of depth is refused") {
   CHECK_NOTHROW(parse_json(std::string(kMaxJsonDepth, '[') + std::string(kMaxJsonDepth, ']')));
-  CHECK_THROWS_WITH(parse_json(std::string(100'000, '[')), Catch::Contains("nested"));
+  CHECK_THROWS_WITH(parse_json(std::string(100'000, '[')), contains("nested"));
 }
 
 TEST_CASE("The sorter sorts more than fits in its memory") {
-  Random random(2);
-  Sorter sorter(4096);
-  std::vector<int64_t> expected;
-  for (uint64_t i = 0; i < 20'000; ++i) {
-    const int64_t key = expected.emplace_back(random.between(-500, 500));
-    sorter.add({key, i}, std::to_string(key));
-  }
-  sorter.finish();
-  std::vector<int64_t> found;
-  for (Sorter::Cursor cursor(sorter); cursor.valid(); cursor.next())
-    found.push_back(std::stoll(std::string(cursor.value())));
-  std::ranges::sort(expected);
-  CHECK((found == expected));
+  CHECK(rc::check([] {
+    auto keys = *rc::gen::scale(20, rc::gen::container<std::vector<int64_t>>(rc::gen::inRange<int64_t>(-500, 500)));
+    Sorter sorter(4096);
+    for (uint64_t i = 0; i < keys.size(); ++i) sorter.add({keys[i], i}, std::to_string(keys[i]));
+    sorter.finish();
+    std::vector<int64_t> found;
+    for (Sorter::Cursor cursor(sorter); cursor.valid(); cursor.next())
+      found.push_back(std::stoll(std::string(cursor.value())));
+    std::ranges::sort(keys);
+    RC_ASSERT(found == keys);
+  }));
 }
 
 }  // namespace precedent::test

@@ -1,4 +1,5 @@
-#include <catch2/catch.hpp>
+#include <algorithm>
+#include <array>
 #include <chrono>
 #include <condition_variable>
 #include <cstdlib>
@@ -10,14 +11,13 @@
 #include <utility>
 #include <vector>
 
-#include <algorithm>
-#include <array>
 #include <nlohmann/json.hpp>
-#include "api/fields/clock.hpp"
-#include "api/routes/router.hpp"
+
+#include "api/input/fields/clock.hpp"
+#include "api/service/routes/router.hpp"
 #include "engine/base/hash.hpp"
-#include "store/care/erasure.hpp"
-#include "store/care/verify.hpp"
+#include "store/maintenance/verify.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/faulty_disk.hpp"
 #include "tests/support/rig.hpp"
 
@@ -56,10 +56,10 @@ class HandLoop final : public Loop {
   std::vector<std::function<void()>> soon_;
 };
 
-Config with_stripe() {
+ServiceConfig with_stripe() {
   ::setenv("PRECEDENT_TEST_SECRET", "whsec_test", 1);
-  Config config;
-  config.server.stripe = {.secret_variables = {"PRECEDENT_TEST_SECRET"}, .approve_on_failure = false};
+  ServiceConfig config;
+  config.webhooks["stripe"] = {.secret_variables = {"PRECEDENT_TEST_SECRET"}, .approve_on_failure = false};
   return config;
 }
 
@@ -136,9 +136,9 @@ TEST_CASE("A full or failing disk gets a 503 or the configured decision, and ser
   CHECK(failing.service.authorisations().fallbacks().size() == 1);
   failing.loop.fire_timers();
   while (failing.service.authorisations().fallbacks().size() > 0) failing.loop.turn();
-  CHECK_THAT(failing.send({"GET", "/v1/charges/a", {}, ""}).body, Catch::Contains(R"("outcome":"declined")"));
+  CHECK_THAT(failing.send({"GET", "/v1/charges/a", {}, ""}).body, contains(R"("outcome":"declined")"));
   CHECK(failing.authorise("b").body == R"({"approved":true})");
-  CHECK(failing.service.writer().figures().failures == 3);
+  CHECK(failing.service.commits().figures().failures == 3);
 }
 
 TEST_CASE("A charge that fell back outlasts the process, unless its card is erased", "[concurrent]") {
@@ -155,8 +155,8 @@ TEST_CASE("A charge that fell back outlasts the process, unless its card is eras
   if (erased) {
     StoreFolder folder(scratch / "store");
     DiskStore store(folder, {});
-    erase_card(store, WebhookCharge::decode(Journal::read(fallback_journal_in(folder.path())).at(0)).charge.card,
-               now_ms(), "test");
+    store.erase({WebhookCharge::decode(Journal::read(fallback_journal_in(folder.path())).at(0)).charge.card},
+                {"test", now_ms()});
     store.commit();
   }
   ServiceRig rig{scratch, disk};

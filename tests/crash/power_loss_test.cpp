@@ -1,12 +1,12 @@
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "engine/base/errors.hpp"
-#include "store/care/verify.hpp"
 #include "store/format/record_codec.hpp"
+#include "store/maintenance/verify.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/faulty_disk.hpp"
 #include "tests/support/rig.hpp"
 
@@ -44,7 +44,7 @@ Aftermath run_through_power_cuts(uint64_t seed, bool sync) {
         }
       }
     } catch (const StoreError& error) {
-      if (sync) REQUIRE_THAT(error.what(), Catch::Contains("the test's disk"));
+      if (sync) REQUIRE_THAT(error.what(), contains("the test's disk"));
       aftermath.lost +=
           static_cast<size_t>(std::string_view(error.what()).find("is damaged") != std::string_view::npos);
     }
@@ -70,7 +70,7 @@ TEST_CASE("Power loss takes no acknowledged charge and changes no answer") {
     CAPTURE(seed);
     const Aftermath aftermath = run_through_power_cuts(seed, true);
     CHECK(aftermath.lost == 0);
-    CHECK_THAT(aftermath.difference, Catch::Equals(""));
+    CHECK_THAT(aftermath.difference, Catch::Matchers::Equals(""));
     cuts += aftermath.cuts;
   }
   CHECK(cuts > 20);

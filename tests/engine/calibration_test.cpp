@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <array>
-#include <catch2/catch.hpp>
 #include <cmath>
 #include <memory>
 #include <vector>
 
-#include "api/files/model_file.hpp"
+#include "api/input/config/model_file.hpp"
 #include "engine/calibrate/calibrate.hpp"
 #include "engine/calibrate/training.hpp"
 #include "store/volatile_store.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/rig.hpp"
 
 namespace precedent::test {
@@ -81,6 +81,28 @@ TEST_CASE("A labelled model is deterministic, survives its file, and keeps the s
   }
   CHECK(alerts[0] / charges[0] < 0.025);
   CHECK(alerts[1] / charges[1] > 0.9);
+}
+
+TEST_CASE("A model's file carries its constants, and a shadow is judged by its own") {
+  Model tuned = Model::built_in(false);
+  tuned.parameters.ordinary_evidence = 0.3F;
+  tuned.parameters.habit_relief = 0.5F;
+  const auto read = std::make_shared<Model>(model_from_json(model_to_json(tuned), "m.json"));
+  CHECK(read->parameters == tuned.parameters);
+  CHECK(read->id != model_from_json(model_to_json(Model::built_in(false)), "m.json").id);
+
+  const std::vector<Event> events = population(6, 10, 600);
+  const std::vector<Event> beside = uninterrupted(events, {}, 1, {built_in_rulebook().model, read});
+  Model only_sums = *read;
+  only_sums.parameters.ordinary_evidence = Parameters().ordinary_evidence;
+  const std::vector<Event> other =
+      uninterrupted(events, {}, 1, {built_in_rulebook().model, std::make_shared<Model>(only_sums)});
+  CHECK(scores_of(beside) == scores_of(uninterrupted(events, {}, 1, built_in_rulebook())));
+  const auto shadow_score = [](const Event& event) {
+    return event.record.answer.shadow.value_or(ShadowAnswer()).score;
+  };
+  CHECK_FALSE(std::ranges::equal(beside, other, {}, shadow_score, shadow_score));
+  CHECK(scores_of(uninterrupted(events, {}, 1, {read})) != scores_of(beside));
 }
 
 TEST_CASE("With too few frauds the score is label-free, and without any it declines nothing") {

@@ -1,5 +1,4 @@
-#include <catch2/catch.hpp>
-
+#include "tests/support/catch.hpp"
 #include "tests/support/charges.hpp"
 #include "tests/support/rig.hpp"
 
@@ -61,7 +60,8 @@ TEST_CASE("New rates, or a new base, give the answers that they would have given
   const Scratch scratch;
   const auto run = [&](const Settings& settings, std::span<const Event> part) {
     DiskRig rig(scratch / "store", options, settings);
-    rig.engine.set_rulebook(built_in_rulebook());
+    rig.run(
+        Event::of(Event::Kind::kReload, {.author = {}, .rulebook = std::make_shared<Rulebook>(built_in_rulebook())}));
     return rig.run(part);
   };
   run(based_on("USD"), std::span(events).first(595));

@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <vector>
 
 #include "store/volatile_store.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/rig.hpp"
 
 namespace precedent::test {
@@ -47,7 +47,7 @@ TEST_CASE("Threads change no answer, with scans or with graphs that are searched
   const std::vector<Event> events = population(7, 60, 9000, true);
   CHECK_THAT(
       first_difference(answers_of(uninterrupted(events, options, 3)), answers_of(uninterrupted(events, options, 1))),
-      Catch::Equals(""));
+      Catch::Matchers::Equals(""));
 }
 
 TEST_CASE("Neither the size of batches nor the hashing key changes an answer") {
@@ -66,7 +66,29 @@ TEST_CASE("Neither the size of batches nor the hashing key changes an answer") {
     engine.apply(event);
     store.commit();
   }
-  CHECK_THAT(first_difference(answers_of(events), expected), Catch::Equals(""));
+  CHECK_THAT(first_difference(answers_of(events), expected), Catch::Matchers::Equals(""));
+}
+
+TEST_CASE("Erasures, reissues and reloads take effect at their place in a batch") {
+  std::vector<Event> events = population(7, 10, 900, true);
+  const CardKey replacement = card_named("replacement");
+  for (Event& event : std::span(events).subspan(400)) {
+    if (event.record.charge.card == card_named("card 2")) event.record.charge.card = replacement;
+  }
+  const auto built_in = std::make_shared<Rulebook>(built_in_rulebook());
+  events.insert(events.begin() + 700, Event::of(Event::Kind::kReload, {.author = {}, .rulebook = built_in}));
+  events.insert(events.begin() + 400, Event::of(Event::Kind::kReissue, {{}, {card_named("card 2")}, {replacement}}));
+  events.insert(events.begin() + 200, Event::of(Event::Kind::kErase, {{}, {card_named("card 1")}}));
+
+  const Scratch scratch;
+  const std::vector<Event> at_once = DiskRig(scratch / "at once").run(events);
+  DiskRig rig(scratch / "one by one");
+  std::vector<Event> one_by_one;
+  for (const Event& event : events) one_by_one.push_back(rig.run(event));
+  CHECK(first_difference(answers_of(at_once), answers_of(one_by_one)).empty());
+  CHECK(at_once[200].erased_charges > 10);
+  CHECK(rig.store.owner(replacement) == card_named("card 2"));
+  CHECK(rig.engine.rulebook().model == built_in->model);
 }
 
 }  // namespace precedent::test

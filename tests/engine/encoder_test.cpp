@@ -1,4 +1,3 @@
-#include <catch2/catch.hpp>
 #include <cmath>
 #include <numeric>
 #include <span>
@@ -10,6 +9,7 @@
 #include "engine/base/errors.hpp"
 #include "engine/calibrate/calibrate.hpp"
 #include "engine/encode/encoder.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/charges.hpp"
 
 namespace precedent::test {
@@ -48,7 +48,7 @@ TEST_CASE("One value in two columns is unrelated") {
 }
 
 TEST_CASE("A set weighs the same whatever its size, order, case or repeats") {
-  const ColumnSpec tags{.name = "tags", .kind = Kind::kSet, .size = 256};
+  const ColumnSpec tags{.name = "tags", .kind = &kinds::kSet, .size = 256};
   CHECK(likeness(tags, "a", "a") == Approx(1));
   CHECK(likeness(tags, "a,b,c,d", "a,b,c,d") == Approx(1));
   CHECK(block_of(tags, "a,b,c,d") == block_of(tags, "D; c; B; a; a"));
@@ -56,24 +56,23 @@ TEST_CASE("A set weighs the same whatever its size, order, case or repeats") {
 }
 
 TEST_CASE("A weight w adds w squared, and a missing value adds nothing") {
-  for (const Kind kind : {Kind::kIdentity, Kind::kCategory, Kind::kMagnitude, Kind::kOrdinal, Kind::kBoolean,
-                          Kind::kCycle, Kind::kSet, Kind::kText}) {
+  for (const ColumnKind* kind : kinds::kAll) {
     ColumnSpec column{.name = "x", .kind = kind, .weight = 1.7, .period = 7};
-    if (kind == Kind::kCategory) column.values = {"0", "1"};
+    if (kind == &kinds::kCategory) column.values = {"0", "1"};
     CHECK(likeness(column, "1", "1") == Approx(1.7 * 1.7));
     CHECK(likeness(column, "", "") == 0);
   }
 }
 
 TEST_CASE("23:00 is beside 00:00") {
-  const ColumnSpec hour{.name = "hour", .kind = Kind::kCycle, .period = 24};
+  const ColumnSpec hour{.name = "hour", .kind = &kinds::kCycle, .period = 24};
   CHECK(likeness(hour, "23", "0") == Approx(likeness(hour, "11", "12")));
   CHECK(likeness(hour, "23", "0") > 0.96);
   CHECK(likeness(hour, "12", "0") == Approx(-1));
 }
 
 TEST_CASE("A date with no time has no hour") {
-  Encoder encoder({.columns = {{.name = "time", .kind = Kind::kCycle, .period = 86'400}}});
+  Encoder encoder({.columns = {{.name = "time", .kind = &kinds::kCycle, .period = 86'400}}});
   Charge charge;
   CHECK(encoder.encode(charge)[1] == 1);
   charge.time.has_hour = false;
@@ -81,13 +80,13 @@ TEST_CASE("A date with no time has no hour") {
 }
 
 TEST_CASE("Smooth magnitudes fall off with distance, and an edge belongs to the bucket above") {
-  const ColumnSpec smooth{.name = "x", .kind = Kind::kMagnitude};
+  const ColumnSpec smooth{.name = "x", .kind = &kinds::kMagnitude};
   CHECK(likeness(smooth, "59", "61") > 0.999);
   double nearer = 1;
   for (const char* value : {"70", "120", "300", "900"})
     CHECK(likeness(smooth, "60", value) < std::exchange(nearer, likeness(smooth, "60", value)));
   for (const char* value : {"6000", "60000", "6000000"}) CHECK(std::abs(likeness(smooth, "60", value)) < 0.01);
-  CHECK(block_of({.name = "x", .kind = Kind::kMagnitude, .edges = {15, 60}}, "60") == Floats{0, 0, 1});
+  CHECK(block_of({.name = "x", .kind = &kinds::kMagnitude, .edges = {15, 60}}, "60") == Floats{0, 0, 1});
   CHECK_THROWS_AS(block_of(smooth, "many"), FieldError);
 }
 
@@ -100,14 +99,14 @@ TEST_CASE("Padding changes no cosine and no fingerprint") {
 }
 
 TEST_CASE("A new branch of a chain is like the chain") {
-  const ColumnSpec name{.name = "shop", .kind = Kind::kText, .size = 128};
+  const ColumnSpec name{.name = "shop", .kind = &kinds::kText, .size = 128};
   CHECK(likeness(name, "SHELL KINGS 587", "Shell Kings 112") > 0.85);
   CHECK(std::abs(likeness(name, "SHELL KINGS 587", "Travelodge Central")) < 0.3);
 }
 
 TEST_CASE("Until they are centred, a language model's embeddings are all alike") {
   EncoderSpec spec{
-      .columns = {{.name = "merchant", .kind = Kind::kText, .size = 64, .embedder = "a model", .centre = true}}};
+      .columns = {{.name = "merchant", .kind = &kinds::kText, .size = 64, .embedder = "a model", .centre = true}}};
   Random random(1);
   std::vector<Event> events = population(1, 5, 200);
   for (Event& event : events) {

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <cmath>
 #include <memory>
 #include <string>
@@ -7,6 +6,7 @@
 
 #include "engine/base/text.hpp"
 #include "store/volatile_store.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/rig.hpp"
 
 namespace precedent::test {

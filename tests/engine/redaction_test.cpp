@@ -1,12 +1,11 @@
-#include "engine/charge/redaction.hpp"
-
 #include <algorithm>
-#include <catch2/catch.hpp>
 
 #include "engine/base/hash.hpp"
-#include "engine/base/random.hpp"
 #include "engine/base/text.hpp"
+#include "engine/charge/redaction.hpp"
 #include "engine/charge/spelling.hpp"
+#include "tests/support/catch.hpp"
+#include "tests/support/properties.hpp"
 
 namespace precedent::test {
 
@@ -33,17 +32,16 @@ TEST_CASE("A card is the same card however it was saved, and no other") {
 }
 
 TEST_CASE("A charge's own number is left nowhere, however it is grouped, and whether or not the card is known") {
-  Random random(1);
-  Hmac keyed("a key");
-  const std::vector<std::string> gaps{"", " ", "-", ".", " - ", "/", "_"};
-  for (int round = 0; round < 300; ++round) {
+  CHECK(rc::check([] {
+    Hmac keyed("a key");
+    const std::vector<std::string> gaps{"", " ", "-", ".", " - ", "/", "_"};
     std::string card;
-    for (int left = random.between(12, 19); left > 0; --left) card += static_cast<char>('0' + random.below(10));
+    for (int64_t left = any_between(12, 19); left > 0; --left) card += static_cast<char>('0' + any_between(0, 9));
     const auto written = [&] {
-      std::string text = random.chance(0.5) ? "ref 77" : "";
-      const std::string& gap = gaps[random.below(gaps.size())];
+      std::string text = one_in(2) ? "ref 77" : "";
+      const std::string gap = *rc::gen::elementOf(gaps);
       for (size_t at = 0; at < card.size(); at += 4) text += (at > 0 ? gap : "") + card.substr(at, 4);
-      return text + (random.chance(0.5) ? "-0001" : "");
+      return text + (one_in(2) ? "-0001" : "");
     };
     Charge charge;
     charge.card = CardKey::of(card, keyed);
@@ -55,13 +53,13 @@ TEST_CASE("A charge's own number is left nowhere, however it is grouped, and whe
     stored.charge = charge;
     redact(charge, card, keyed);
     redact_stored(stored, keyed);
-    CHECK(stored.charge == charge);
-    CHECK(charge.id == masked_id(id, keyed));
-    CHECK(masked_id(charge.id, keyed).empty());
-    REQUIRE(charge.attributes.size() == 1);
+    RC_ASSERT(stored.charge == charge);
+    RC_ASSERT(charge.id == masked_id(id, keyed));
+    RC_ASSERT(masked_id(charge.id, keyed).empty());
+    RC_ASSERT(charge.attributes.size() == 1U);
     for (const std::string& text : {charge.id, charge.merchant, charge.city, charge.attributes[0].second})
-      CHECK(std::ranges::count_if(text, is_digit) <= 6);
-  }
+      RC_ASSERT(std::ranges::count_if(text, is_digit) <= 6);
+  }));
 }
 
 TEST_CASE("Security codes and track data go, and numbers that only look like a card's stay") {
@@ -81,7 +79,7 @@ TEST_CASE("Security codes and track data go, and numbers that only look like a c
   redact(charge, "a token", keyed);
   CHECK(charge.id == "5500000000000004");
   CHECK(charge.merchant == "490154203237518");
-  CHECK(charge.merchant_name == "PAY *******************");
+  CHECK(charge.merchant_name == "PAY 4111 11** **** 1111");
   const std::string raw = "%B" + std::string(33, '*') + "?;" + std::string(27, '*') + "?";
   CHECK(charge.attributes ==
         decltype(charge.attributes){
@@ -116,9 +114,8 @@ TEST_CASE(
   for (const char* value : {R"({"security_code":"739"})", R"({"cardCvv": 739})", "<cvv>739</cvv>", "CVV was (739)",
                             "4111111111111111|12/27|739", "4111 1111 1111 1111=2712101739",
                             "4111111111111111%3D2712101739", "4111%201111%201111%201111=2712101739"})
-    CHECK_THAT(left_of("memo", value), !Catch::Contains("739") && !Catch::Contains("1111"));
-  CHECK_THAT(left_of("emv", "57134111111111111111d2712101739F", "a token"),
-             !Catch::Contains("739") && !Catch::Contains("1111"));
+    CHECK_THAT(left_of("memo", value), !contains("739") && !contains("1111"));
+  CHECK_THAT(left_of("emv", "57134111111111111111d2712101739F", "a token"), !contains("739") && !contains("1111"));
   for (const char* card : {"0004111111111111111", "4111111111111111|01", "VISA 4111_1111_1111_1111"})
     CHECK(left_of("memo", "4111111111111111", card) == std::string(16, '*'));
   for (const char* id : {"48CF4C23099827471349635D56891923", "202612011030^POS^17", "CID-1234"}) {
@@ -145,6 +142,9 @@ TEST_CASE("Behind a token, a card's number is truncated wherever it is not an id
   CHECK(left_of("card_id", "5555555555554444") == "555555******4444");
   CHECK(left_of("reference", "no 7 5555-5555-5555-4444 20") == "no 7 5555-55**-****-4444 20");
   CHECK(left_of("memo", "4111111111111111|12/27|739") == "411111******1111**********");
+  for (const char* name : {"paid", "is_valid", "preference", "order_note"})
+    CHECK(left_of(name, "5555555555554444") == "555555******4444");
+  CHECK(left_of("order_id", "5555555555554444|12|27") == "555555******4444|12|27");
   for (const char* kept : {"490154203237518", "4111111111111112", "24111111111111111000005", "1735689600000"})
     CHECK(left_of("memo", kept) == kept);
   for (const char* name : {"order_id", "reference", "device"})

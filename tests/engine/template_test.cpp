@@ -1,10 +1,10 @@
-#include <catch2/catch.hpp>
 #include <map>
 #include <string>
 #include <string_view>
 
 #include "engine/base/errors.hpp"
 #include "engine/encode/template.hpp"
+#include "tests/support/catch.hpp"
 
 namespace precedent::test {
 namespace {

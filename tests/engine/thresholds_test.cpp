@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <catch2/catch.hpp>
 
 #include "engine/base/random.hpp"
 #include "engine/calibrate/daily_counts.hpp"
 #include "engine/calibrate/thinning.hpp"
 #include "store/volatile_store.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/charges.hpp"
 #include "tests/support/rig.hpp"
 
@@ -91,8 +91,7 @@ TEST_CASE("An attack that no label has shown is reviewed under a trained model")
   const std::vector<Event> done = uninterrupted(events);
   CHECK(std::ranges::none_of(std::span(done).last(50),
                              [](const Event& e) { return e.record.answer.decision == Decision::kApprove; }));
-  CHECK_THAT(done.back().record.answer.reasons.front(),
-             Catch::Contains("charges within") || Catch::Contains("repeats"));
+  CHECK_THAT(done.back().record.answer.reasons.front(), contains("charges within") || contains("repeats"));
 }
 
 TEST_CASE("The period whose labels are complete is found from the labels themselves") {

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <string_view>
 
-#include "api/files/model_file.hpp"
+#include "api/input/config/model_file.hpp"
 #include "tests/fuzz/target.hpp"
 
 namespace precedent::fuzz {

@@ -2,7 +2,7 @@
 #include <vector>
 
 #include "store/disk/audit.hpp"
-#include "store/disk/tallies.hpp"
+#include "store/disk/score_histograms.hpp"
 #include "store/format/memory_codec.hpp"
 #include "store/format/record_codec.hpp"
 #include "tests/fuzz/target.hpp"
@@ -27,7 +27,7 @@ void run(std::string_view input) {
     case 'p':
       return require(codec::decode_progress(bytes).cohort_stride > 0);
     case 'h':
-      return require(!Tally::decode(bytes).encode().empty());
+      return require(!ScoreHistogram::decode(bytes).encode().empty());
     case 'a':
       return require(AuditEntry::decode(bytes).by.size() < bytes.size());
     default: {

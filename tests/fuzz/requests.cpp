@@ -1,9 +1,11 @@
+#include "api/service/routes/requests.hpp"
+
 #include <cmath>
 #include <string_view>
 
 #include <nlohmann/json.hpp>
-#include "api/processors/processor.hpp"
-#include "api/routes/requests.hpp"
+
+#include "api/service/processors/processors.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/encode/encoder.hpp"
 #include "store/format/record_codec.hpp"

@@ -1,12 +1,13 @@
-#include <sys/mman.h>
 #include <span>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "api/files/timeline.hpp"
-#include "api/tables/proposal.hpp"
+#include <sys/mman.h>
+
+#include "api/input/files/timeline.hpp"
+#include "api/offline/tables/proposal.hpp"
 #include "engine/base/errors.hpp"
 #include "tests/fuzz/target.hpp"
 

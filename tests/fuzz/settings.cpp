@@ -1,6 +1,6 @@
 #include <string_view>
 
-#include "api/config/config.hpp"
+#include "api/input/config/config.hpp"
 #include "engine/encode/template.hpp"
 #include "tests/fuzz/target.hpp"
 

@@ -33,7 +33,7 @@ void run(std::string_view input) {
   static const std::string kSound = [] {
     HybridIndex index(0);
     fill(index);
-    index.tend(kSlots / 2);
+    index.extend_graph(kSlots / 2);
     return index.take_snapshot();
   }();
   std::string snapshot = kSound.substr(0, kSound.size() - sizeof(uint64_t));

@@ -66,12 +66,12 @@ def test_replay_scores_what_it_can_and_fails_and_erasure_succeeds(ids):
     assert "0 charges" in run("verify", "--store", "store")
 
 
-@pytest.mark.parametrize("harm", ["list of files", "log", "footer", "index", "table gone"])
+@pytest.mark.parametrize("harm", ["list of files", "log", "footer", "index", "table gone", "list gone"])
 def test_a_store_that_will_not_open_is_salvaged_from_its_files(ids, harm):
     probes = [charge(f"late {number}", 100, card=CARDS[number % 60]) for number in range(5000)]
     run("replay", write_rows("next.csv", probes), "--store", "store", "--out", "o.csv", env=KEY)
-    if harm == "table gone":
-        largest("store").unlink()
+    if harm.endswith("gone"):
+        largest("store", "*.sst" if harm == "table gone" else "MANIFEST*").unlink()
     else:
         places = {"list of files": ("MANIFEST*", 0.5), "log": ("*.log", 0.9), "footer": ("*.sst", 1)}
         pattern, share = places.get(harm, ("*.sst", 1 - 2000 / largest("store").stat().st_size))
@@ -108,8 +108,9 @@ def test_no_flipped_byte_in_the_marker_costs_any_data():
     assert Path("old/data-1/CURRENT").exists()
 
 
-@pytest.mark.parametrize("harm", ["flipped", "cut short"])
+@pytest.mark.parametrize("harm", ["flipped", "cut short", "emptied"])
 def test_a_lost_log_undoes_no_erasure(ids, serve, harm):
+    run("backup", "--store", "store", "--out", "older")
     server = serve(env=KEY | KEYS)
     server.score_all([charge(f"late {number}", 100, card=CARDS[1]) for number in range(20)])
     log = largest("store", "*.log")
@@ -121,7 +122,11 @@ def test_a_lost_log_undoes_no_erasure(ids, serve, harm):
         assert len(exported("store") & ids) == len(ids) - erased
         run("salvage", "--store", "store")
     else:
-        os.truncate(log, before)
+        os.truncate(log, before if harm == "cut short" else 0)
+        assert "is sound" in run("verify", "--store", "store")
+        run("backup", "--store", "store", "--out", "backup")
+        assert "repeated 1 erasure" in run("restore", "older", "--store", "restored", "--erasures-from", "store")
+        assert {len(exported(folder) & ids) for folder in ("store", "backup", "restored")} == {len(ids) - erased}
 
     server = serve(env=KEY | KEYS)
     assert erased > 0 and server.ok("/v1/cards/charges", {"card": CARDS[0]})["charges"] == []
@@ -147,6 +152,13 @@ def test_a_webhook_on_a_damaged_card_outlasts_a_kill_and_is_learned_after_salvag
     run("restore", "backup", "--store", "erased")
     run("erase", "--store", "erased", stdin="\n".join(fell_back).encode(), env=KEY)
     assert not files_hold("erased", f"to {fell_back[0]}")
+    server = serve("--config", config, store="erased", env=KEY | ENV)
+    eventually(lambda: Path("erased/fallbacks").stat().st_size == 0)
+    server.stop()
+    server = serve("--config", config, store="erased", env=KEY | ENV)
+    to_lithic(server, requests[fell_back[0]])
+    assert server.ok("/v1/cards/charges", {"card": fell_back[0]})["charges"] == []
+
     run("salvage", "--store", "store")
     for store in ("store", "restored"):
         server = serve("--config", config, store=store, env=KEY | ENV)

@@ -11,7 +11,9 @@ from support import ADMIN, ROOT, habits, write
 
 
 def test_the_document_covers_every_route(serve):
-    routes = re.findall(r'Route\{"(\w+)", "([^"]+)"', (ROOT / "api/routes/router.cpp").read_text())
+    routes = re.findall(r'Route\{"(\w+)", "([^"]+)"', (ROOT / "api/service/routes/router.cpp").read_text())
+    processors = re.findall(r"X\(k(\w+)\)", (ROOT / "api/service/processors/processors.hpp").read_text())
+    routes += [("POST", f"/v1/webhooks/{name.lower()}") for name in processors]
     paths = serve().ok("/openapi.json")["paths"]
     assert {(method.upper(), path) for path in paths for method in paths[path]} == set(routes)
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 import support
-from support import PROGRAM, ROOT, charge, run
+from support import PROGRAM, ROOT, charge, run, write
 
 pytestmark = pytest.mark.release_only
 
@@ -41,7 +41,7 @@ def test_the_package_works_without_the_checkout(serve, monkeypatch):
     assert all(server.ok(f"/console{file}") for file in ("", "/main.js", "/chart.min.js"))
 
 
-def test_the_example_builds_against_the_installed_library():
+def test_the_example_builds_against_the_installed_library(history):
     prefix = Path("prefix").resolve()
     shell("cmake", "--install", PROGRAM.parent, "--prefix", prefix)
     assert not any(str(ROOT) in path.read_text() for path in prefix.rglob("*.cmake"))
@@ -49,6 +49,16 @@ def test_the_example_builds_against_the_installed_library():
     shell("cmake", "-S", "example", "-B", "built", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     shell("cmake", "--build", "built")
     assert [line.split()[0] for line in shell("built/example").splitlines()] == ["approve", "review"]
+
+    shutil.rmtree("cards")
+    served = (
+        '[server]\nmax_batch = 5\n[lithic]\non_failure = "approve"\ni_understand_precedent_checks_no_funds = true\n'
+    )
+    config = write("c.toml", served + '[[rule]]\nname = "cafe"\ndecision = "decline"\nwhen = { merchant = "cafe" }')
+    run("calibrate", history, "--config", config, "--out", "m.json")
+    assert shell("built/example", config, "m.json").startswith("decline")
+    misspelt = subprocess.run(["built/example", write("c.toml", "[memroy]")], capture_output=True, text=True)
+    assert 'Did you mean "memory"' in misspelt.stderr
 
 
 def test_every_command_has_an_example_a_manual_entry_and_completion():

@@ -94,3 +94,10 @@ def test_a_card_that_it_holds_under_two_spellings_becomes_one(serve, way):
     assert "40 were already in the store" in run("replay", both, "--store", "store", "--out", "o.csv", env=KEY)
     assert "42 charges on 1 card" in run("verify", "--store", "store")
     assert "Erased 42 charges" in run("erase", "--store", "store", stdin=CARD.encode(), env=KEY)
+
+
+def test_an_odd_spelling_is_still_found_in_a_store_that_an_export_seeded():
+    shutil.copytree(FORMATS / "split-v2/store", "store")
+    run("export", "--store", "store", "--out", "export.csv", env=KEY)
+    run("replay", "export.csv", "--store", "seeded", "--out", "o.csv", env=KEY)
+    assert "Erased 40 charges" in run("erase", "--store", "seeded", stdin=CARD.encode(), env=KEY)

@@ -1,14 +1,13 @@
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <filesystem>
 #include <fstream>
 #include <map>
 
 #include "engine/base/errors.hpp"
 #include "engine/base/random.hpp"
-#include "store/care/erasure.hpp"
-#include "store/care/salvage.hpp"
-#include "store/care/verify.hpp"
+#include "store/maintenance/salvage.hpp"
+#include "store/maintenance/verify.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/charges.hpp"
 #include "tests/support/rig.hpp"
 
@@ -87,7 +86,7 @@ TEST_CASE("A flipped byte costs only what it touches, through labels, expiry, er
   {
     DiskRig rig(scratch / "sound", {}, settings);
     rig.run(std::span(events).first(3000));
-    erase_card(rig.store, card_named("card 1"), kStartMs, "test");
+    rig.store.erase({card_named("card 1")}, {"test", kStartMs});
     rig.store.commit();
     rig.store.database().flush();
   }
@@ -103,7 +102,7 @@ TEST_CASE("A flipped byte costs only what it touches, through labels, expiry, er
       const std::vector<Event> done = rig.run(std::span(events).subspan(3000));
       CHECK(std::ranges::count(done, Event::Status::kDone, &Event::status) > 2850);
       for (int card = 2; card < 100; card += 9)
-        erase_card(rig.store, card_named("card " + std::to_string(card)), kStartMs, "test");
+        rig.store.erase({card_named("card " + std::to_string(card))}, {"test", kStartMs});
       rig.store.commit();
     }
     {

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <functional>
 #include <span>
 #include <string>
@@ -7,10 +6,11 @@
 #include <vector>
 
 #include "engine/base/errors.hpp"
-#include "store/care/erasure.hpp"
-#include "store/care/verify.hpp"
 #include "store/disk/alert_queue.hpp"
 #include "store/format/keys.hpp"
+#include "store/maintenance/purge.hpp"
+#include "store/maintenance/verify.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/rig.hpp"
 
 namespace precedent::test {
@@ -47,7 +47,7 @@ TEST_CASE("Reopening changes no later answer, at any retention") {
     std::ranges::move(answers_of(rig.run(std::span(events).subspan(start, 500))), std::back_inserter(answers));
   }
   CHECK_THAT(first_difference(answers, answers_of(uninterrupted(events, options, 1, trained_rulebook(), settings))),
-             Catch::Equals(""));
+             Catch::Matchers::Equals(""));
   CHECK(verify(scratch / "store").faults.empty());
 }
 
@@ -62,7 +62,7 @@ TEST_CASE("Cards that several threads load give the same answers", "[concurrent]
     rig.store.commit();
   }
   CHECK(rig.store.cache_figures().misses > 2000);
-  CHECK_THAT(first_difference(answers_of(done), answers_of(uninterrupted(events))), Catch::Equals(""));
+  CHECK_THAT(first_difference(answers_of(done), answers_of(uninterrupted(events))), Catch::Matchers::Equals(""));
 }
 
 TEST_CASE("A backlog of labels is taken a few with each charge, and fetches no card for a genuine one") {
@@ -79,7 +79,7 @@ TEST_CASE("A backlog of labels is taken a few with each charge, and fetches no c
           kWaiting - Progress::kMostArrivalsAtOnce - later * Progress::kArrivalsPerCharge);
   }
   CHECK(rig.store.cache_figures().misses - fetched < 40);
-  CHECK_THAT(first_difference(answers_of(done), answers_of(uninterrupted(events))), Catch::Equals(""));
+  CHECK_THAT(first_difference(answers_of(done), answers_of(uninterrupted(events))), Catch::Matchers::Equals(""));
   rig.engine.catch_up();
   CHECK(count_keys(rig.store.database(), keys::kDue) == 0);
 }
@@ -97,7 +97,7 @@ TEST_CASE("Damage to a snapshot is mended, and any other is reported and never s
     rig.store.database().put(key, "these are not the bytes that were written");
     rig.store.commit();
   }
-  const Verdict verdict = verify(scratch / "store");
+  const VerifyResult verdict = verify(scratch / "store");
   DiskRig rig(scratch / "store", graphs);
   CHECK(verdict.faults.empty() == (part == keys::Part::kGraph));
   if (part == keys::Part::kGraph) {
@@ -153,7 +153,7 @@ TEST_CASE("After mass erasure only tombstones are left, and the files shrink") {
   const uint64_t full = rig.store.database().disk_bytes();
   size_t erased = 0;
   for (int card = 0; card < 50; ++card)
-    erased += erase_card(rig.store, card_named("card " + std::to_string(card)), kStartMs, "test");
+    erased += rig.store.erase({card_named("card " + std::to_string(card))}, {"test", kStartMs});
   rig.store.commit();
   purge_erasures(rig.store);
   CHECK(erased == 5000);
@@ -170,10 +170,10 @@ TEST_CASE("A reissued card has the old one's memory, and erasing either erases b
   Event on_old = charge_on("card 0", 121, 30);
   on_old.kind = Event::Kind::kDryRun;
   const double expected = rig.run(on_old).record.answer.score;
-  CHECK_FALSE(rig.store.reissue(card_named("card 0"), card_named("card 1")));
-  REQUIRE(rig.store.reissue(card_named("card 0"), card_named("new")));
+  CHECK_FALSE(rig.store.reissue({card_named("card 0")}, {card_named("card 1")}, {"test"}));
+  REQUIRE(rig.store.reissue({card_named("card 0")}, {card_named("new")}, {"test"}));
   CHECK(rig.run(charge_on("new", 121, 30)).record.answer.score == expected);
-  CHECK(erase_card(rig.store, card_named("new"), kStartMs, "test") > 100);
+  CHECK(rig.store.erase({card_named("new")}, {"test", kStartMs}) > 100);
   CHECK(rig.store.memory(card_named("card 0")).size() == 0);
   CHECK(rig.store.owner(card_named("new")) == card_named("new"));
 }
@@ -192,8 +192,8 @@ TEST_CASE("Pages of alerts hold each open alert once, in order, and a page reads
   std::vector<double> listed;
   AlertQuery query{.cursor = "", .limit = 7};
   do {
-    const auto take = [&](keys::Stamp stamp) {
-      listed.push_back(rig.store.ledger().at(stamp).value_or(Record()).answer.score);
+    const auto take = [&](Stamp stamp) {
+      listed.push_back(rig.store.records().at(stamp).value_or(Record()).answer.score);
       return true;
     };
     query.cursor = list_alerts(rig.store.database(), query, take).cursor;

@@ -1,14 +1,15 @@
-#include <hwy/targets.h>
 #include <algorithm>
-#include <catch2/catch.hpp>
 #include <future>
 #include <span>
 #include <string>
 #include <vector>
 
+#include <hwy/targets.h>
+
 #include "engine/base/random.hpp"
 #include "engine/encode/blocks.hpp"
 #include "store/index/hybrid_index.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/reference_store.hpp"
 
 namespace precedent::test {
@@ -38,7 +39,7 @@ std::vector<Neighbour> top(const VectorIndex& index, Vector query, size_t count 
 struct IndexPair {
   void add(Vector vector) {
     graph.add(vector);
-    graph.tend(1);
+    graph.extend_graph(1);
     scan.add(vector);
   }
 
@@ -114,7 +115,7 @@ TEST_CASE("Deleted entries are not returned, crowd out nothing, and give their m
   const size_t full = pair.graph.bytes();
   pair.graph.keep(kept);
   pair.scan.keep(kept);
-  pair.graph.tend(kept.size());
+  pair.graph.extend_graph(kept.size());
   CHECK(pair.recall(std::vector<Quantised>{clustered(random, 9)}) == 1);
   const std::vector<Neighbour> among_deleted = top(pair.graph, clustered(random, 0));
   REQUIRE(among_deleted.size() == 20);
@@ -141,13 +142,13 @@ TEST_CASE("A restored graph takes its next inserts as the original does, and a d
     original.add(clustered(random, i % 7));
     restored.add(original.at(static_cast<uint32_t>(i)));
   }
-  original.tend(500);
+  original.extend_graph(500);
   std::string snapshot = original.take_snapshot();
   const bool damaged = GENERATE(false, true);
   if (damaged) snapshot[snapshot.size() / 2] ^= 1;
   CHECK(restored.restore(snapshot, 500) == !damaged);
-  original.tend(400);
-  restored.tend(400);
+  original.extend_graph(400);
+  restored.extend_graph(400);
   CHECK((restored.take_snapshot() == original.take_snapshot()));
 }
 

@@ -1,7 +1,5 @@
 #include "store/disk/journal.hpp"
-
-#include <catch2/catch.hpp>
-
+#include "tests/support/catch.hpp"
 #include "tests/support/rig.hpp"
 
 namespace precedent::test {

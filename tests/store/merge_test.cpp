@@ -1,8 +1,7 @@
 #include <array>
-#include <catch2/catch.hpp>
 
-#include "store/care/erasure.hpp"
-#include "store/care/verify.hpp"
+#include "store/maintenance/verify.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/rig.hpp"
 
 namespace precedent::test {
@@ -14,7 +13,7 @@ TEST_CASE("Two spellings of a card merge into one memory, with their reissues, a
     rig.run(charge_on("odd", day + 0.3, 4, "cafe", "5814"));
     rig.run(charge_on("clean", day + 0.7, 60, "grocer", "5411"));
   }
-  REQUIRE(rig.store.reissue(card_named("odd"), card_named("replacement")));
+  REQUIRE(rig.store.reissue({card_named("odd")}, {card_named("replacement")}, {"test"}));
   const Event before = rig.run(charge_on("odd", 60.3, 4, "cafe", "5814"));
   rig.store.merge(std::array{card_named("clean"), card_named("unknown"), card_named("odd")});
 
@@ -24,9 +23,9 @@ TEST_CASE("Two spellings of a card merge into one memory, with their reissues, a
   }
   CHECK(rig.run(before).status == Event::Status::kRepeated);
   CHECK(rig.store.memory(card_named("clean")).size() == 127);
-  const Verdict verdict = verify(scratch / "store");
+  const VerifyResult verdict = verify(scratch / "store");
   CHECK((verdict.faults.empty() && verdict.cards == 1 && verdict.charges == 127));
-  CHECK(erase_card(rig.store, card_named("replacement"), kStartMs, "test") == 127);
+  CHECK(rig.store.erase({card_named("replacement")}, {"test", kStartMs}) == 127);
 }
 
 }  // namespace precedent::test

@@ -1,10 +1,9 @@
-#include <catch2/catch.hpp>
 #include <memory>
 #include <vector>
 
-#include "store/care/erasure.hpp"
-#include "store/care/verify.hpp"
 #include "store/format/record_codec.hpp"
+#include "store/maintenance/verify.hpp"
+#include "tests/support/catch.hpp"
 #include "tests/support/rig.hpp"
 
 namespace precedent::test {
@@ -39,7 +38,8 @@ TEST_CASE("The store agrees with a plain reference through retries, labels, eras
         real = std::make_unique<DiskRig>(scratch / "store", options);
       } else if (random.chance(0.004)) {
         const CardKey card = charges[random.below(sent + 1)].record.charge.card;
-        REQUIRE(erase_card(real->store, card, kStartMs, "test") == reference.store.erase(card));
+        const Event erasure = Event::of(Event::Kind::kErase, {{"test", kStartMs}, {card}});
+        REQUIRE(real->run(erasure).erased_charges == reference.run(erasure).erased_charges);
       }
       Event event = sent > 0 && random.chance(0.3) ? revisit(charges[random.below(sent)], random) : charges[sent++];
       if (event.record.charge.id == charges[sent - 1].record.charge.id && random.chance(0.05))

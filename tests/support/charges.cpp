@@ -1,9 +1,11 @@
 #include "tests/support/charges.hpp"
 
-#include <fmt/format.h>
 #include <algorithm>
 #include <atomic>
 #include <cmath>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "store/disk/secrets.hpp"
 

@@ -1,13 +1,14 @@
 #include "tests/support/faulty_disk.hpp"
 
-#include <rocksdb/env.h>
-#include <rocksdb/file_system.h>
 #include <atomic>
 #include <filesystem>
 #include <map>
 #include <mutex>
 #include <string>
 #include <utility>
+
+#include <rocksdb/env.h>
+#include <rocksdb/file_system.h>
 
 namespace precedent::test {
 

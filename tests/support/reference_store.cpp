@@ -64,7 +64,8 @@ bool ReferenceStore::take_due(int64_t time_ms, Record& record) {
   return false;
 }
 
-size_t ReferenceStore::erase(const CardKey& card) {
+size_t ReferenceStore::erase(const CardKeys& keys, const Author& /*author*/) {
+  const CardKey& card = keys.standard;
   std::set<uint64_t> sequences;
   std::erase_if(records_, [&](const auto& named) {
     if (named.second.charge.card != card) return false;

@@ -23,7 +23,7 @@ class PlainIndex final : public VectorIndex {
   void add(Vector vector) override;
   void replace(uint32_t slot, Vector vector) override;
   void keep(std::span<const uint32_t> slots) override;
-  void tend(size_t /*inserts*/) override {}
+  void extend_graph(size_t /*inserts*/) override {}
   void search(Vector query, size_t count, SlotFilter wanted, std::vector<Neighbour>& out) const override;
 
  private:
@@ -50,7 +50,7 @@ class ReferenceStore final : public Storage {
   bool may_expire(int64_t /*horizon_ms*/) const override { return false; }
   void expire(int64_t /*horizon_ms*/, size_t /*limit*/) override {}
 
-  size_t erase(const CardKey& card);
+  size_t erase(const CardKeys& keys, const Author& author) override;
 
  private:
   std::map<CardKey, Memory> cards_;

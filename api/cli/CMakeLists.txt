@@ -1,0 +1,8 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(precedent ${sources})
+target_compile_definitions(precedent PRIVATE PRECEDENT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(precedent PRIVATE precedent_service precedent_offline CLI11::CLI11)
+if(NOT PRECEDENT_SANITIZE)
+  pkg_check_modules(jemalloc REQUIRED IMPORTED_TARGET jemalloc)
+  target_link_libraries(precedent PRIVATE PkgConfig::jemalloc)
+endif()

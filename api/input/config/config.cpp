@@ -1,0 +1,66 @@
+#include "api/input/config/config.hpp"
+
+#include <array>
+#include <set>
+#include <sstream>
+
+#include <fmt/format.h>
+
+#include "api/input/config/parts.hpp"
+#include "engine/base/errors.hpp"
+#include "store/disk/files.hpp"
+
+namespace precedent {
+void skip_service_sections(Section& root) {
+  root.node("server");
+  for (const std::string& key : root.keys()) {
+    // Every processor's section must have this setting.
+    if (root.has(key, "on_failure")) root.node(key);
+  }
+}
+
+Config parse_config(std::string_view text, const std::filesystem::path& path, SectionsReader read_others) {
+  toml::table table;
+  try {
+    table = toml::parse(text);
+  } catch (const toml::parse_error& error) {
+    throw InputError(fmt::format("{}:{}: {}", path.string(), error.source().begin.line, error.description()));
+  }
+  Section root(&table, path.string(), "");
+  Config config;
+  config.text = text;
+  config.embedder = read_embedder(root.section("embedder"));
+  config.input = read_input(root.section("input"));
+  read_engine_sections(root, config);
+  read_store(root.section("store"), config);
+  read_others(root);
+
+  root.finish();
+  return config;
+}
+
+std::vector<std::string> changed_settings(std::string_view one, std::string_view other) {
+  const std::array<toml::table, 2> tables{toml::parse(one), toml::parse(other)};
+  std::set<std::string> changed;
+  for (const toml::table& table : tables) {
+    for (const auto& [section, node] : table) {
+      if (!node.is_table()) continue;  // The rules.
+      for (const auto& [key, value] : *node.as_table()) {
+        const auto text_in = [&, section = section.str(), key = key.str()](const toml::table& root) {
+          std::ostringstream text;
+          text << root[section][key];
+          return text.str();
+        };
+        if (text_in(tables[0]) != text_in(tables[1])) changed.insert(fmt::format("{}.{}", section.str(), key.str()));
+      }
+    }
+  }
+  return {changed.begin(), changed.end()};
+}
+
+Config load_config(const std::filesystem::path& path, SectionsReader read_others) {
+  constexpr size_t kMaxBytes = size_t{4} << 20;
+  return path.empty() ? Config() : parse_config(read_small_file(path, kMaxBytes), path, read_others);
+}
+
+}  // namespace precedent

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "api/input/config/config.hpp"
+#include "api/input/config/section.hpp"
+
+// The engine's and the store's sections. They are read here, because neither opens a configuration itself.
+namespace precedent {
+
+EncoderSpec read_encoder(Section section, const EmbedderOptions& embedder);
+std::vector<Rule> read_rules(Section& root);
+void read_engine_sections(Section& root, Config& config);
+void read_store(Section section, Config& config);
+
+}  // namespace precedent

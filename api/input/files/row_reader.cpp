@@ -1,0 +1,231 @@
+#include "api/input/files/row_reader.hpp"
+
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "api/input/fields/names.hpp"
+#include "api/input/fields/values.hpp"
+#include "engine/base/errors.hpp"
+#include "engine/base/text.hpp"
+#include "engine/charge/redaction.hpp"
+#include "engine/encode/column_kind.hpp"
+
+namespace precedent {
+namespace {
+
+using Type = Binding::Type;
+
+}  // namespace
+
+Wanted Wanted::by(const Config& config) {
+  Wanted wanted;
+  const auto want = [&](const std::string& name, bool numeric) {
+    if (is_charge_field(name)) return;
+    auto found = std::ranges::find(wanted.attributes, name, [](const auto& pair) { return pair.first; });
+    if (found == wanted.attributes.end()) found = wanted.attributes.emplace(found, name, Type::kText);
+    if (numeric) found->second = Type::kNumber;
+  };
+  for (const ColumnSpec& column : config.settings.encoder.columns) {
+    for (const std::string& source : column.sources()) want(source, column.kind->reads_numbers(column));
+  }
+  for (const Rule& rule : config.policy.rules) {
+    for (const Condition& test : rule.conditions) {
+      if (test.column.name() != "score") want(test.column.name(), test.at_least || test.below);
+    }
+  }
+  return wanted;
+}
+
+RowReader::RowReader(const Wanted& wanted, const InputOptions& options)
+    : wanted_(wanted),
+      options_(options),
+      bindings_{{"id"},
+                {"card"},
+                {"time", Type::kTime},
+                {"amount", Type::kNumber},
+                {"lat"},
+                {"lon"},
+                {"online"},
+                {"label"},
+                {"label_time", Type::kTime},
+                {"label_by"},
+                {"label_note"},
+                {"issuer_outcome"},
+                {"issuer_outcome_time", Type::kTime},
+                {"cleared_amount", Type::kNumber}} {
+  for (const auto& [name, member] : kTextFields) bindings_.push_back({std::string(name)});
+  for (const auto& [name, type] : wanted.attributes) bindings_.push_back({name, type});
+}
+
+void RowReader::bind(const Table& table) {
+  for (Binding& binding : bindings_) binding.bind(table, options_);
+  for (const std::string& column : wanted_.kept) kept_.push_back(table.find(column));
+  // Whatever is read is stored, and could be shown.
+  for (const Field secret : {kCard, kLabel}) {
+    const Binding& source = bindings_[secret];
+    for (const Binding& other : bindings_) {
+      if (&other == &source || !other || other.columns != source.columns) continue;
+      throw InputError(fmt::format("{}: column \"{}\" is the {}, and cannot also be read as {}", table.name(),
+                                   printable(source.title), source.field, other.field));
+    }
+  }
+  if (!wanted_.charges) {
+    for (const Field unused : {kId, kCard, kLabel, kOutcome}) bindings_[unused].columns.clear();
+    return;
+  }
+  const bool only_follow_ups = bindings_[kId] && (bindings_[kLabel] || bindings_[kOutcome]) && !bindings_[kCard] &&
+                               !bindings_[kTime] && !bindings_[kAmount] && table.columns().size() <= 8;
+  for (const Field required : {kCard, kTime, kAmount}) {
+    const std::string& field = bindings_[required].field;
+    for (const std::string& column : columns_of(field, options_)) {
+      if (only_follow_ups || table.find(column)) continue;
+      throw InputError(fmt::format("{}\n  Name the right one with --map {}=COLUMN, or run `precedent init` on the file",
+                                   table.lacks(column), field));
+    }
+  }
+}
+
+std::string_view RowReader::identifier(Field field, const Row& row) {
+  const Binding& binding = bindings_[field];
+  for (const size_t column : binding.columns) refuse_rounded(trim(row.cells[column]), binding.field);
+  return required_text(text(field, row), binding.field);
+}
+
+WrittenNumber RowReader::number(size_t field, const Row& row) {
+  const Binding& binding = bindings_[field];
+  const std::string_view written = text(field, row);
+  if (std::optional<WrittenNumber> number = read_number(written, binding.mark)) return std::move(*number);
+  if (written.empty()) throw FieldError(binding.field, "is empty");
+  const bool other_mark = mark_evidence(written).mark != DecimalMark::kUnknown;
+  throw FieldError(binding.field,
+                   other_mark ? "has a different decimal mark from the rest of its column" : "is not a number");
+}
+
+// A coordinate is never in the thousands, so either mark is its decimal mark.
+std::optional<double> RowReader::coordinate(Field field, const Row& row) {
+  const std::string_view written = text(field, row);
+  if (const std::optional<double> value = plain_number(written)) return value;
+  if (means_missing(written, true)) return std::nullopt;
+  for (const DecimalMark mark : {DecimalMark::kComma, DecimalMark::kPoint}) {
+    const std::optional<WrittenNumber> number =
+        read_number(written, written.find('.') == std::string::npos ? mark : DecimalMark::kPoint);
+    if (number && number->symbol.empty()) return plain_number(number->plain);
+  }
+  throw FieldError(bindings_[field].field, "is not a number");
+}
+
+Amount RowReader::amount(const Row& row) {
+  const WrittenNumber written = number(kAmount, row);
+  if (currency_symbol_.empty()) currency_symbol_ = written.symbol;
+  if (!written.symbol.empty() && written.symbol != currency_symbol_ && !bindings_[kFirstText]) {
+    throw FieldError("amount", fmt::format("is not in {}, as earlier amounts are. Give the file a currency column",
+                                           currency_symbol_));
+  }
+  return signed_amount(written.plain, "amount");
+}
+
+Amount RowReader::signed_amount(std::string_view plain, const std::string& field) const {
+  const Amount amount = to_amount(plain, field, options_.minor_digits);
+  return {options_.spending_is_negative.value_or(false) ? -amount.ticks : amount.ticks};
+}
+
+int64_t RowReader::arrival(Field field, const Row& row) {
+  const std::string_view written = text(field, row);
+  if (means_missing(written, true)) return kAfterDelayMs;
+  // A bare date could mean any time of that day, and a label must never be used before it arrived.
+  const Moment moment = read_time(written, bindings_[field].style, bindings_[field].field);
+  return moment.unix_ms + (moment.has_hour ? 0 : kDayMs - 1);
+}
+
+void RowReader::read_charge(const Row& row, RowContent& content) {
+  Charge& charge = content.charge;
+  if (wanted_.charges) content.card = identifier(kCard, row);
+  if (wanted_.charges && !all_digits(content.card)) read_card(content.card, "card");
+  charge.has_time = wanted_.charges || !means_missing(text(kTime, row), true);
+  charge.has_amount = wanted_.charges || !means_missing(text(kAmount, row), true);
+  if (charge.has_time) {
+    charge.time = read_time(required_text(text(kTime, row), "time"), bindings_[kTime].style, "time");
+  }
+  if (charge.has_amount) charge.amount = amount(row);
+  for (size_t i = 0; i < kTextFields.size(); ++i) set_text_field(charge, i, text(kFirstText + i, row));
+  charge.place = to_place(coordinate(kLat, row), coordinate(kLon, row));
+  const std::string_view online = text(kOnline, row);
+  charge.online = online.empty() ? std::nullopt : read_channel(online);
+  if (!charge.online && !means_missing(online, true)) throw FieldError("online", "is not true/false, yes/no or 1/0");
+  charge.attributes.clear();
+  for (size_t i = kFirstText + kTextFields.size(); i < bindings_.size(); ++i) {
+    const Binding& binding = bindings_[i];
+    if (binding.type == Type::kText) {
+      set_attribute(charge, binding.field, text(i, row));
+    } else if (!means_missing(text(i, row), true)) {
+      set_attribute(charge, binding.field, fmt::format("{}", plain_number(number(i, row).plain).value_or(NAN)));
+    }
+  }
+}
+
+// As a store had it before format 3.
+Charge RowReader::as_written(const Row& row, Charge charge) {
+  for (size_t i = 0; i < kTextFields.size(); ++i) {
+    const std::string_view written = text(kFirstText + i, row);
+    const bool is_grouped = kTextFields[i].second == &Charge::category && written.find(',') != std::string_view::npos;
+    const bool has_fraction = kTextFields[i].second == &Charge::merchant && written.ends_with(".0");
+    if (is_grouped || has_fraction || normalised(written) != written) charge.*kTextFields[i].second = written;
+  }
+  for (auto& [name, value] : charge.attributes) {
+    const auto binding = std::ranges::find(bindings_, name, &Binding::field);
+    if (binding->type == Type::kText) value = binding->text(row, spare_);
+  }
+  return charge;
+}
+
+void RowReader::read_follow_ups(const Row& row, RowContent& content) {
+  content.follow_ups.clear();
+  if (const std::string_view written = text(kLabel, row); !means_missing(written, true)) {
+    const std::optional<FollowUp::Kind> label = read_label(written);
+    if (!label) throw FieldError("label", "is not 1/0, true/false, yes/no, fraud/genuine, or empty");
+    const int64_t arrived_ms = arrival(kLabelTime, row);
+    // Only with a time of its own does "unknown" say anything: that an earlier label was withdrawn.
+    if (*label != FollowUp::Kind::kUnknown || arrived_ms != kAfterDelayMs) {
+      content.follow_ups.push_back({*label, arrived_ms, std::nullopt, without_card_numbers(text(kLabelBy, row)),
+                                    redacted_note(text(kLabelNote, row))});
+    }
+  }
+  if (const std::string_view written = text(kOutcome, row); !means_missing(written, true)) {
+    const std::optional<FollowUp::Kind> outcome = read_outcome(written);
+    if (!outcome) throw FieldError("issuer_outcome", "is not approved, declined, reversed or cleared");
+    FollowUp& added = content.follow_ups.emplace_back(FollowUp{*outcome, arrival(kOutcomeTime, row)});
+    if (*outcome == FollowUp::Kind::kCleared && !means_missing(text(kClearedAmount, row), true)) {
+      added.amount = signed_amount(number(kClearedAmount, row).plain, "cleared_amount");
+    }
+  }
+}
+
+void RowReader::read(const Row& row, RowContent& content) {
+  content.as_written.reset();
+  read_follow_ups(row, content);
+  content.charge.id = bindings_[kId] ? identifier(kId, row) : "";
+  const bool says_nothing_else = text(kCard, row).empty() && text(kTime, row).empty() && text(kAmount, row).empty();
+  content.has_charge = !(says_nothing_else && bindings_[kId] && (!content.follow_ups.empty() || !bindings_[kCard]));
+  if (content.has_charge) read_charge(row, content);
+  if (content.has_charge && wanted_.as_written && !bindings_[kId]) content.as_written = as_written(row, content.charge);
+  content.kept.resize(kept_.size());
+  for (size_t i = 0; i < kept_.size(); ++i)
+    content.kept[i] = kept_[i] ? without_formula_guard(trim(row.cells[*kept_[i]])) : "";
+}
+
+std::string RowReader::describe(const FieldError& error, const Row& row) const {
+  const auto binding = std::ranges::find(bindings_, error.field(), &Binding::field);
+  if (binding == bindings_.end() || !*binding) return error.what();
+  std::string spare;
+  std::string card_spare;
+  const std::string_view value = binding->text(row, spare);
+  const std::string_view card = bindings_[kCard].text(row, card_spare);
+  // With its cells out of place a row can have its card anywhere, so a value is shown only beside a likely card.
+  const bool hidden = value.empty() || error.field() == "card" || error.field() == "id" ||
+                      (wanted_.charges && (card.empty() || value.find(card) != std::string_view::npos));
+  return fmt::format("column \"{}\": {}{}", printable(binding->title),
+                     hidden ? "" : fmt::format("\"{}\" ", printable(value, 40)), error.cause());
+}
+
+}  // namespace precedent

@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "api/input/files/binding.hpp"
+#include "engine/base/errors.hpp"
+#include "engine/charge/record.hpp"
+#include "store/format/record_codec.hpp"
+
+namespace precedent {
+
+// A follow-up whose row gave no time. It arrives the label delay after its charge.
+inline constexpr int64_t kAfterDelayMs = codec::kMaxTimeMs;
+
+// What one row of a file holds.
+struct RowContent {
+  bool has_charge = true;            // Else only follow-ups, for the charge with `charge.id`.
+  Charge charge;                     // Its card is not set, and its id is empty if the file has none.
+  std::string card;                  // As it was written.
+  std::optional<Charge> as_written;  // With its text not normalised, if that is wanted.
+  bool had_unmasked = false;         // As in Event.
+  std::vector<FollowUp> follow_ups;
+  std::vector<std::string> kept;
+};
+
+// What a command wants from its files.
+struct Wanted {
+  bool charges = true;  // Else any table will do, and no column is required.
+  std::vector<std::pair<std::string, Binding::Type>> attributes;
+  std::vector<std::string> kept;
+  bool as_written = false;
+
+  // The attributes that the encoder and the rules read.
+  static Wanted by(const Config& config);
+};
+
+// Turns the rows of one file into charges.
+class RowReader {
+ public:
+  RowReader(const Wanted& wanted, const InputOptions& options);
+
+  std::vector<Binding>& bindings() { return bindings_; }
+  const std::vector<Binding>& bindings() const { return bindings_; }
+
+  // Throws InputError if a required column is missing.
+  void bind(const Table& table);
+
+  // Throws FieldError.
+  void read(const Row& row, RowContent& content);
+
+  // `column "x": "value" cause`. The value is left out if it could be a card.
+  std::string describe(const FieldError& error, const Row& row) const;
+
+ private:
+  enum Field : size_t {
+    kId,
+    kCard,
+    kTime,
+    kAmount,
+    kLat,
+    kLon,
+    kOnline,
+    kLabel,
+    kLabelTime,
+    kLabelBy,
+    kLabelNote,
+    kOutcome,
+    kOutcomeTime,
+    kClearedAmount,
+    kFirstText
+  };
+
+  std::string_view text(size_t field, const Row& row) { return bindings_[field].text(row, spare_); }
+  std::string_view identifier(Field field, const Row& row);
+  WrittenNumber number(size_t field, const Row& row);
+  std::optional<double> coordinate(Field field, const Row& row);
+  Amount amount(const Row& row);
+  Amount signed_amount(std::string_view plain, const std::string& field) const;
+  int64_t arrival(Field field, const Row& row);
+  void read_charge(const Row& row, RowContent& content);
+  Charge as_written(const Row& row, Charge charge);
+  void read_follow_ups(const Row& row, RowContent& content);
+
+  const Wanted& wanted_;
+  const InputOptions& options_;
+  std::vector<Binding> bindings_;  // The fields above, the text fields, and then the attributes.
+  std::vector<std::optional<size_t>> kept_;
+  std::string spare_;
+  std::string currency_symbol_;
+};
+
+}  // namespace precedent

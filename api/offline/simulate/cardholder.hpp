@@ -1,0 +1,95 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "api/offline/simulate/world.hpp"
+
+namespace precedent::simulation {
+
+// The simulation counts time in days.
+inline constexpr double kHour = 1.0 / 24;
+inline constexpr double kMinute = kHour / 60;
+
+// What a charge is part of. Incident zero is everyday life.
+struct Story {
+  std::string_view scenario = "everyday";
+  uint32_t incident = 0;
+  bool fraud = false;
+};
+
+struct Purchase {
+  double day;  // Since the start, in UTC.
+  double amount;
+  const Shop* shop;
+  uint32_t card;
+  int offset_hours;
+  Story story;
+};
+
+// All that has been simulated so far.
+struct Stage {
+  const World& world;
+  Random& random;
+  double days;
+  std::vector<Purchase> purchases{};
+  uint32_t incidents = 0;
+
+  Story open(std::string_view scenario, bool fraud) { return {scenario, ++incidents, fraud}; }
+};
+
+// One card's owner: where they live, what they buy, and what happens to them.
+class Cardholder {
+ public:
+  Cardholder(Stage& stage, uint32_t card);
+
+  // Makes all of the owner's own charges.
+  void live();
+
+  double first_day() const { return first_day_; }
+  size_t city_on(double day) const;
+  bool is_travelling(double day) const;
+
+  // The time at which it is `hour` on the owner's clock.
+  double at_hour(double day, double hour) const;
+
+  double usual_price(const Shop& shop);
+  void charge(double day, const Shop& shop, double amount, Story story);
+
+ private:
+  struct Trip {
+    double from;
+    double until;
+    size_t city;
+    Story story;
+  };
+
+  const Trip* trip_on(double day) const;
+  Story story_on(double day) const;
+  size_t pick_trade(bool in_person_only);
+  const Shop& pick_shop(size_t trade, size_t city, bool away);
+  void go_out(int day);
+  void subscribe();
+
+  Stage& stage_;
+  Random& random_;
+  uint32_t card_;
+  size_t home_;
+  double first_day_ = 0;
+  double outings_a_day_;
+  double wealth_;
+  double curiosity_;
+  double hour_shift_;
+  std::array<double, kTradeCount> taste_{};
+  std::vector<std::vector<const Shop*>> favourites_;  // By trade, then city.
+  std::vector<Trip> trips_;
+  double moving_day_;
+  size_t new_home_;
+  Story move_;
+  Story lifelong_;
+  Story first_weeks_;
+};
+
+}  // namespace precedent::simulation

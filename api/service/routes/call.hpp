@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "api/service/service.hpp"
+
+namespace precedent {
+
+// One request on its way through a route. A route replies once, now or later, or throws whatever makes a Problem.
+struct Call {
+  Service& service;
+  Request request;
+  Target target;
+  std::string caller;  // The key's name.
+  Reply reply;
+
+  Json body() const;
+  // Lets the connection count as a known caller's.
+  void mark_authenticated();
+
+  // The id in a path of the form /v1/charges/{id}.
+  const std::string& id() const { return target.path.at(2); }
+
+  // These throw FieldError for a parameter that is there and is not of the type.
+  std::optional<std::string> parameter(const std::string& name) const;
+  std::optional<double> number(const std::string& name) const;
+  size_t count(const std::string& name, size_t otherwise, size_t most) const;
+  std::optional<int64_t> time_ms(const std::string& name) const;
+
+  // Submits work, and replies with what `finish` makes of it once it is stored.
+  void submit(Work work, std::function<Response(Work&)> finish);
+};
+
+// In scoring.cpp.
+void post_score(Call& call);
+void post_batch(Call& call);
+void post_label(Call& call);
+void post_outcome(Call& call);
+// In webhooks.cpp.
+void post_webhook(Call& call, const Processor& processor);
+// In inquiry.cpp.
+void get_charge(Call& call);
+void get_context(Call& call);
+void get_similar(Call& call);
+void post_card_charges(Call& call);
+void get_alerts(Call& call);
+void get_scores(Call& call);
+// In operation.cpp.
+void post_erase(Call& call);
+void post_reissue(Call& call);
+void post_reload(Call& call);
+void get_audit(Call& call);
+void get_status(Call& call);
+void get_metrics(Call& call);
+void get_health(Call& call);
+void get_readiness(Call& call);
+void get_console(Call& call);
+// In description.cpp.
+void get_description(Call& call);
+
+}  // namespace precedent

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <map>
+
+#include "api/input/config/config.hpp"
+#include "api/service/http/server_options.hpp"
+#include "api/service/processors/processor.hpp"
+
+namespace precedent {
+
+// A configuration with the service's own sections: [server], and one for each processor.
+struct ServiceConfig : Config {
+  ServerOptions server;
+  std::map<std::string_view, WebhookOptions> webhooks;  // By processor, for those that are on.
+};
+
+// As `load_config`.
+ServiceConfig load_service_config(const std::filesystem::path& path);
+
+}  // namespace precedent

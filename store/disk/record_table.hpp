@@ -1,0 +1,75 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "engine/charge/record.hpp"
+#include "store/disk/database.hpp"
+#include "store/format/keys.hpp"
+
+namespace precedent {
+
+// Finds and files records. A record lies with its card; the timeline leads there from its stamp, and the id index leads
+// to the timeline. An erased charge leaves a tombstone in both, so that a retry is known until it expires.
+class RecordTable {
+ public:
+  using Visitor = FunctionRef<bool(Record&)>;
+
+  explicit RecordTable(Database& database) : database_(database) {}
+
+  // What the store knows of an id.
+  struct Finding {
+    std::optional<Record> record;
+    bool erased = false;
+    uint32_t erased_check = 0;
+  };
+  Finding find(std::string_view id) const;
+
+  // Absent once the charge is erased or has expired.
+  std::optional<Record> at(Stamp stamp) const;
+
+  // Or if it is damaged.
+  std::optional<Record> readable_at(Stamp stamp) const;
+
+  // The same for a charge whose card is known, in one lookup.
+  std::optional<Record> of_card(const CardKey& owner, uint64_t sequence) const;
+
+  // Visit in order until told to stop. The visitor must not change the database.
+  void each_by_time(Visitor visit, Stamp from = {kDistantPastMs, 0}) const;
+  // Latest first, from below a sequence number.
+  void each_of_card(const CardKey& owner, Visitor visit, uint64_t before = UINT64_MAX) const;
+
+  void add(const Record& record);
+  void update(const Record& record);
+  void replace_with_tombstone(const Record& record);
+  // The tombstone alone. `check` is what `check_of` gave.
+  void add_tombstone(std::string_view id_key, Stamp stamp, uint32_t check);
+  // Puts back the tombstones that `damaged` can still give.
+  void copy_tombstones(const Database& damaged);
+  bool has_tombstone(Stamp stamp) const;
+
+  bool may_expire(int64_t horizon_ms) const { return first_kept_.time_ms < horizon_ms; }
+
+  // Drops up to `limit` records and tombstones from before the horizon, and hands each record to `dropped`.
+  void expire(int64_t horizon_ms, size_t limit, FunctionRef<void(const Record&)> dropped);
+
+  std::optional<Record> take_due(int64_t time_ms);
+
+  // Tells whether a tombstone was of this card, to one who has the id and the hashing key, and to nobody else.
+  static uint32_t check_of(std::string_view id, const CardKey& owner);
+
+  static Stamp stamp_of(const Record& record) { return {record.charge.time.unix_ms, record.sequence}; }
+
+ private:
+  std::optional<Record> follow(Stamp stamp, std::string_view timeline_value) const;
+  void remove(const Record& record);
+
+  Database& database_;
+
+  // Nothing lies before these, so scans need not step over what they have already deleted.
+  Stamp first_kept_{kDistantPastMs, 0};
+  Stamp first_due_{kDistantPastMs, 0};
+};
+
+}  // namespace precedent

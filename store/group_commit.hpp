@@ -1,0 +1,126 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <string>
+#include <thread>
+#include <unordered_set>
+#include <vector>
+
+#include "engine/base/thread_pool.hpp"
+#include "engine/engine.hpp"
+#include "store/disk_store.hpp"
+#include "store/query/citations.hpp"
+
+namespace precedent {
+
+// What a store from before format 3 may know a charge by.
+struct OldNames {
+  std::vector<CardKey> cards;
+  std::string unmasked_id;  // Empty unless its id is masked.
+};
+
+// One request's share of a commit.
+struct Work {
+  std::vector<Event> events;
+  std::vector<OldNames> old_names{};  // For each event, or for none.
+
+  // Asked just before the events, which are dropped if it says so.
+  std::function<bool(DiskStore&)> is_cancelled{};
+  // Runs after the events. If it throws DamageError, it must have changed nothing.
+  std::function<void(Work&, DiskStore&, Engine&)> task{};
+
+  bool urgent = false;  // It is taken even when the queue is full.
+  // Called through `Setup::post`, once the work is on the disk or has failed.
+  std::function<void(Work&)> done{};
+
+  bool stored = false;
+  bool damaged = false;        // The task could not be done.
+  std::vector<Cited> cited{};  // For each event.
+
+  size_t weight = 0;  // What it takes of the queue. `offer` sets it.
+};
+
+// Runs the engine and writes the store, on a thread each. All the work that is judged while one commit waits for the
+// disk shares the next, and so one sync. After any failure it drops the store, so that memory cannot be ahead of the
+// disk, and opens it again as soon as it can be written. Any thread may call it.
+class GroupCommit {
+ public:
+  enum class Notice : uint8_t { kUpgrading, kFailed, kStillDown, kRecovered };
+
+  struct Setup {
+    Settings settings;
+    Rulebook rulebook;
+    StoreOptions store;
+    DatabaseOptions database{};
+    size_t max_queue = 0;  // In events.
+    // Any thread calls these. The first runs a job on the caller's own thread, after what that is doing now.
+    std::function<void(std::function<void()>)> post;
+    std::function<void(Notice, const std::string& cause)> notify;
+  };
+
+  struct Figures {
+    CacheFigures cache;
+    Database::Health health;
+    size_t queued = 0;  // Events that are not yet in a commit.
+    uint64_t commits = 0;
+    uint64_t failures = 0;
+    uint64_t charges = 0;  // Ever learned.
+    bool ready = false;
+  };
+
+  // Throws if the store cannot be opened now.
+  GroupCommit(StoreFolder& folder, Setup setup);
+  // Finishes what is queued.
+  ~GroupCommit();
+  GroupCommit(const GroupCommit&) = delete;
+  GroupCommit& operator=(const GroupCommit&) = delete;
+
+  // False, at once, if the queue is full or the store is down. The work is then left as it was.
+  [[nodiscard]] bool offer(Work& work);
+  // What is on the disk. Throws StoreError while the store is down.
+  std::unique_ptr<Database> view() const;
+  Figures figures() const;
+
+ private:
+  void run();
+
+  void look_up_old_names(const OldNames& names, Event& event);
+  void judge(std::span<Work> works);
+  void start_commit();
+  void end_commit(std::vector<Work> batch, const std::optional<Rulebook>& rulebook);
+  void answer(std::vector<Work> batch);
+  void open();
+  void reopen();
+  void report_failure(const std::string& cause);
+
+  StoreFolder& folder_;
+  Setup setup_;  // Its rulebook is guarded by mutex_, and the rest never changes.
+
+  // Only the engine's thread uses these.
+  std::vector<Work> judged_;  // And not yet in a commit.
+  std::vector<CardKey> cards_;
+  Workers loaders_{4, Workers::Rest::kSleep};  // They may wait for the disk, so there can be more than cores.
+  std::string last_refusal_;
+  std::unordered_set<CardKey, CardKeyHash> merged_;  // Spellings that are known to lead to all of their card.
+  // The disk's thread uses the store's database too while `committing_`, and any thread under mutex_ while
+  // `figures_.ready`.
+  std::unique_ptr<DiskStore> store_;
+  std::unique_ptr<Engine> engine_;
+
+  mutable std::mutex mutex_;
+  std::condition_variable wake_;
+  std::vector<Work> queue_;  // Guarded by mutex_.
+  Figures figures_;          // Guarded by mutex_.
+  bool committing_ = false;  // Guarded by mutex_.
+  bool stopping_ = false;    // Guarded by mutex_.
+
+  ThreadPool disk_{"disk", 1, 1};
+  std::thread thread_;
+};
+
+}  // namespace precedent

@@ -1,0 +1,39 @@
+#include "store/maintenance/purge.hpp"
+
+#include <functional>
+#include <set>
+#include <string_view>
+
+#include "store/format/bytes.hpp"
+#include "store/format/keys.hpp"
+
+namespace precedent {
+bool purge_files(Database& database, std::span<const std::string> unpurged) {
+  if (unpurged.empty()) return true;
+  std::set<std::string, std::less<>> cards;
+  std::vector<Database::KeyRange> ranges{{std::string(keys::kShared), keys::after(keys::kShared)}};
+  for (const std::string& key : unpurged) {
+    const std::string space = keys::space(keys::card_in(key));
+    cards.insert(keys::of_card("", keys::card_in(key)));
+    ranges.push_back({space, keys::after(space)});
+    // Before format 3, an erasure did not say when the card was used.
+    const std::string days = database.get(key).value_or("");
+    Reader in(days);
+    const int64_t first_ms = days.empty() ? kDistantPastMs : in.integer();
+    const int64_t last_ms = days.empty() ? kDistantFutureMs : in.integer();
+    ranges.push_back({keys::stamped(keys::kTimeline, {first_ms, 0}), keys::stamped(keys::kTimeline, {last_ms, 0})});
+  }
+  return database.purge(ranges, [&](std::string_view key, std::string_view value) {
+    if (keys::is_of_one_card(key)) return cards.contains(key.substr(keys::kCards.size(), sizeof(CardKey)));
+    return key.starts_with(keys::kShared) || (key.starts_with(keys::kTimeline) && cards.contains(value));
+  });
+}
+
+void purge_erasures(DiskStore& store) {
+  const std::vector<std::string> unpurged = unpurged_erasures(store.database());
+  purge_files(store.database(), unpurged);
+  for (const std::string& key : unpurged) store.database().erase(key);
+  store.commit();
+}
+
+}  // namespace precedent
