@@ -30,8 +30,8 @@ endif()
 # Fused multiply-adds round differently, and would make vectors and scores depend on the processor.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow -Wconversion
                     -Wno-sign-conversion -Wno-float-conversion)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  # GCC 12 reports these falsely inside std::string and std::optional.
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC reports these falsely inside std::string and std::optional.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
 elseif(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   add_compile_options(-Wno-implicit-float-conversion)

@@ -48,3 +48,15 @@ def test_the_demo():
     assert done.returncode == 0, done.stderr
     assert "There is a gap" in done.stdout and "one-more-coffee: approve" in done.stdout
     assert re.search("a-television-abroad: (review|decline)", done.stdout)
+
+
+def test_every_signal_has_its_own_row():
+    signals = re.findall(r'^    {"(\w+)", Group', (ROOT / "engine/charge/signals.cpp").read_text(), re.M)
+    described = re.findall(r"^\|[a-z_ ]*\| `(\w+)` \|", (ROOT / "docs/signals.md").read_text(), re.M)
+    assert signals and sorted(described) == sorted(signals)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_source_that_a_page_names_exists(page):
+    paths = re.findall(r"`((?:api|engine|store|scripts|tests)/[\w./*]*)`", page.read_text().split("## Adding a kind")[0])
+    assert [path for path in paths if not any(ROOT.glob(path.rstrip("/")))] == []
