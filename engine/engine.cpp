@@ -20,7 +20,8 @@ namespace {
 constexpr size_t kInsertsPerCharge = 8;
 constexpr size_t kWorthThreads = 16;
 
-// A batch is larger than the processor's cache, and long text lies apart from its record.
+// A batch does not fit in the CPU's cache, and a record's long strings are on the heap, so they need their own
+// prefetch.
 void prefetch_text(const Record& record) {
   prefetch(record.charge.id.data(), 1);
   prefetch(record.charge.merchant.data(), 1);
@@ -122,7 +123,7 @@ bool Engine::finish_if_pending(const std::string& id) {
   return true;
 }
 
-// The currency that this or an earlier configuration, or else the model, makes the home one, or zero.
+// The home currency as set by this or an earlier configuration, or else by the model. Zero if none sets it.
 uint16_t Engine::fixed_home() const {
   const std::string& base = settings_.currencies.base;
   const HomeCurrency& remembered = storage_.progress().currency;
@@ -220,7 +221,7 @@ void Engine::take_charge(Event& event) {
     segment_earliest_ms_ = std::min(segment_earliest_ms_, time_ms);
   }
   Job& job = add_job(event, refreshed(storage_.memory(charge.card)), learn);
-  // A dry run in what would become the home currency.
+  // A dry run cannot change the home currency. If its currency would have become the home one, it is not converted.
   if (home != rates_.home()) job.rate = 1;
 }
 
@@ -302,7 +303,7 @@ void Engine::judge_segment(std::span<Job> jobs) {
 void Engine::finish_segment() {
   const std::span<Job> jobs = std::span(jobs_).first(job_count_);
   job_count_ = 0;
-  // Clearing would cost as much after a segment of one as after the longest.
+  // Erased one by one, because clear() takes time in proportion to the set's capacity, however short the segment.
   for (const Job& job : jobs) segment_ids_->erase(quick_hash(job.event->record.charge.id));
   segment_earliest_ms_ = segment_due_ms_ = kDistantFutureMs;
   judge_segment(jobs);

@@ -21,7 +21,8 @@ namespace precedent {
 // commits too, where one call brings so many awaited follow-ups due that they would not fit in memory.
 class Engine {
  public:
-  // The cohort is maintained once in so many charges. No segment is longer, so it is also the best size for a batch.
+  // A step: the cohort and the known frauds are maintained once in this many charges. No segment is longer, so it is
+  // also the best size for a batch.
   static constexpr uint64_t kStepCharges = 4096;
 
   // Throws InputError if the settings would lower the limits that the storage remembers.
@@ -65,7 +66,7 @@ class Engine {
   size_t take_due(int64_t time_ms, size_t most);
   void advance_time(int64_t time_ms);
   void await(Record& known, std::span<const FollowUp> follow_ups);
-  // `before` is told whether the charge will still vouch as it did.
+  // Brings the record's entry up to date. First calls `before`, with true if that leaves its vouching unchanged.
   static void update_entry(Memory& memory, const Record& record, std::optional<double> rate,
                            FunctionRef<void(bool)> before);
   void update_entries(Event& event, Label was);
@@ -90,11 +91,11 @@ class Engine {
   int64_t horizon_ms_;  // Charges before it have expired, whether or not the storage has dropped them yet.
   Rates rates_;
   Workers workers_;
-  std::vector<std::unique_ptr<Judge>> judges_;
+  std::vector<std::unique_ptr<Judge>> judges_;  // One for each worker, so that they need no lock.
   std::vector<CardKey> cards_;
 
   // A segment is consecutive events that cannot affect each other across cards, so its cards are judged in parallel.
-  std::vector<Job> jobs_;
+  std::vector<Job> jobs_;  // While a segment is judged, one worker has each card's jobs and memory to itself.
   size_t job_count_ = 0;
   std::vector<std::pair<const Memory*, Job*>> by_card_;
   std::unique_ptr<IdSet> segment_ids_;

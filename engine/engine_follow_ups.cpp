@@ -46,7 +46,8 @@ void Engine::await(Record& known, std::span<const FollowUp> follow_ups) {
   if (changed) storage_.update(known);
 }
 
-// Returns how many arrived. Those of expired charges do not count, because only some kinds of storage still have them.
+// Applies up to `most` awaited follow-ups that are due before `time_ms`, and returns how many. Those of expired charges
+// do not count, because only some kinds of storage still have them.
 size_t Engine::take_due(int64_t time_ms, size_t most) {
   constexpr size_t kMaxArrivals = 2 * kStepCharges;
   size_t taken = 0;

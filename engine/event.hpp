@@ -54,8 +54,8 @@ struct Event {
   bool any_time = false;
   // For a follow-up: the id that its charge has if `record.charge.id` holds its card's number.
   std::string masked_id;
-  // For a charge whose id is masked: a store from before format 3 has had it under the original. It is not learned
-  // again.
+  // For a charge whose id is masked: a store from before format 3 already knows it by the original id. It is not
+  // learned again.
   bool had_unmasked = false;
   // For a backtest's charge: it is a copy, which its own card learns and other cards never see.
   bool is_copy = false;

@@ -224,7 +224,7 @@ void Judge::judge(const Charge& charge, Entry& entry, Vector vector, const Memor
     Answer other;
     Signals& own = other.signals;
     if (shadow->parameters == model.parameters) {
-      // Only the amounts and the sums can differ.
+      // With equal parameters, only the amount signals, evidence and suspicion can differ for the shadow model.
       own = signals;
       Facts unused;
       describe_amounts(past, *shadow, rates, own, unused);

@@ -26,7 +26,7 @@ struct Memories {
   const Memory& card;
   const Memory& cohort;
   const Memory& known_frauds;
-  size_t frauds_known;  // The slots past these were labelled after the charge.
+  size_t frauds_known;  // Slots of `known_frauds` from this one on were labelled after the charge.
   int64_t oldest_ms;    // Nothing earlier counts.
 };
 
@@ -45,7 +45,7 @@ class Judge {
   // A vector with another amount, and all else as it was.
   void change_amount(Vector old, float amount, std::vector<int16_t>& vector);
 
-  // Fills `answer`, whose signals hold the merchant's on entry, and completes the entry to remember.
+  // Fills `answer`, which must already hold the merchant's signals, and completes `entry` for the card's memory.
   void judge(const Charge& charge, Entry& entry, Vector vector, const Memories& memories, const Rulebook& rulebook,
              const Rates& rates, Answer& answer);
 

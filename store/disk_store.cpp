@@ -22,7 +22,8 @@ std::filesystem::path ready_database(StoreFolder& folder, const DatabaseOptions&
     folder.set_marker(marker);
   }
   upgrade(folder);
-  // If that has to wait for the hashing key, the marker must still change before anything new is written.
+  // Even if the upgrade has to wait for the hashing key, the marker's format must change before anything new is
+  // written.
   if (folder.marker().format < kStoreFormat) {
     Marker marker = folder.marker();
     marker.format = kStoreFormat;

@@ -54,7 +54,7 @@ class DiskStore final : public Storage {
 
   // True if the charge's card has been erased since it arrived. Its id then gets a tombstone, as if it had been stored.
   bool drop_if_erased(const WebhookCharge& waiting);
-  // Commits a write that changes nothing. A store can open on a disk that takes none.
+  // Commits a write that changes nothing. Opening alone can succeed on a disk that refuses writes.
   void check_writable();
 
   // Makes one card of those that the store holds under these keys, which are spellings of the same. The first keeps its

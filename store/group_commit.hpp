@@ -24,12 +24,12 @@ struct OldNames {
   std::string unmasked_id;  // Empty unless its id is masked.
 };
 
-// One request's share of a commit.
+// One request's share of a commit. It needs no lock: it is moved from thread to thread, and one owns it at a time.
 struct Work {
   std::vector<Event> events;
   std::vector<OldNames> old_names{};  // For each event, or for none.
 
-  // Asked just before the events, which are dropped if it says so.
+  // Called just before the events are judged. If it returns true, they are dropped.
   std::function<bool(DiskStore&)> is_cancelled{};
   // Runs after the events. If it throws DamageError, it must have changed nothing.
   std::function<void(Work&, DiskStore&, Engine&)> task{};
@@ -42,7 +42,7 @@ struct Work {
   bool damaged = false;        // The task could not be done.
   std::vector<Cited> cited{};  // For each event.
 
-  size_t weight = 0;  // What it takes of the queue. `offer` sets it.
+  size_t weight = 0;  // How much it counts towards `max_queue`. `offer` sets it.
 };
 
 // Runs the engine and writes the store, on a thread each. All the work that is judged while one commit waits for the
@@ -58,7 +58,7 @@ class GroupCommit {
     StoreOptions store;
     DatabaseOptions database{};
     size_t max_queue = 0;  // In events.
-    // Any thread calls these. The first runs a job on the caller's own thread, after what that is doing now.
+    // Any thread may call these. `post` queues a job for the owner's thread, which in `serve` is the loop.
     std::function<void(std::function<void()>)> post;
     std::function<void(Notice, const std::string& cause)> notify;
   };
@@ -99,16 +99,16 @@ class GroupCommit {
   void report_failure(const std::string& cause);
 
   StoreFolder& folder_;
-  Setup setup_;  // Its rulebook is guarded by mutex_, and the rest never changes.
+  Setup setup_;  // Only its rulebook changes: under mutex_, while `committing_`. `open` reads it between commits.
 
   // Only the engine's thread uses these.
-  std::vector<Work> judged_;  // And not yet in a commit.
+  std::vector<Work> judged_;  // Judged, but not yet in a commit.
   std::vector<CardKey> cards_;
   Workers loaders_{4, Workers::Rest::kSleep};  // They may wait for the disk, so there can be more than cores.
   std::string last_refusal_;
-  std::unordered_set<CardKey, CardKeyHash> merged_;  // Spellings that are known to lead to all of their card.
-  // The disk's thread uses the store's database too while `committing_`, and any thread under mutex_ while
-  // `figures_.ready`.
+  std::unordered_set<CardKey, CardKeyHash> merged_;  // Cards whose old spellings were already merged.
+  // The engine's thread owns these. The store's database is also used by the disk's thread while `committing_`, and by
+  // any thread that holds mutex_ while `figures_.ready`.
   std::unique_ptr<DiskStore> store_;
   std::unique_ptr<Engine> engine_;
 

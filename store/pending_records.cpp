@@ -66,7 +66,7 @@ void PendingRecords::enqueue(Due due) {
 }
 
 std::optional<PendingRecords::Due> PendingRecords::dequeue(int64_t before_ms) {
-  // Nothing in the heap is later than the line's last, so the heap is empty when the line is.
+  // Nothing in `out_of_order_` is later than the last of `in_order_`, so it is empty whenever `in_order_` is.
   if (in_order_.empty()) return std::nullopt;
   const bool from_heap = !out_of_order_.empty() && out_of_order_.top() < in_order_.front();
   const Due due = from_heap ? out_of_order_.top() : in_order_.front();

@@ -20,7 +20,7 @@ namespace precedent {
 // answer only the decision is kept: nothing else bears on what a follow-up does.
 class PendingRecords {
  public:
-  // These do what those of CardStorage do.
+  // As in CardStorage.
   std::optional<Record> find(std::string_view id) const;
   void update(const Record& record);
   bool take_due(int64_t time_ms, Record& record);

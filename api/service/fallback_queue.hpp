@@ -33,7 +33,7 @@ class FallbackQueue {
   // `saved` is called once the journal has the charge, or has failed to take it.
   void add(const WebhookCharge& charge, std::function<void()> saved);
 
-  // Tries them all again, and so drops those of erased cards, from the journal too.
+  // Offers every charge to the store again, which drops those of erased cards. They leave the journal too.
   void drop_erased();
 
   size_t size() const { return charges_.size(); }
@@ -51,7 +51,7 @@ class FallbackQueue {
   std::map<uint64_t, std::string> charges_;  // Encoded, by number, which is their order of arrival.
   uint64_t next_number_ = 0;
   std::set<uint64_t> waiting_;  // To be offered to the store.
-  std::set<uint64_t> blocked_;  // By damage, until the store is salvaged.
+  std::set<uint64_t> blocked_;  // Held up by damage, until the store is salvaged.
   size_t learning_ = 0;
   bool retry_is_set_ = false;
 
@@ -64,7 +64,7 @@ class FallbackQueue {
   std::vector<std::function<void()>> told_by_this_write_;
   std::string last_failure_;
 
-  Journal journal_;  // Only the pool's thread uses it, while there is one.
+  Journal journal_;  // Only `pool_`'s thread uses it, until the destructor has stopped that.
   std::optional<ThreadPool> pool_{std::in_place, "fallbacks", 1, 1};
 };
 

@@ -19,7 +19,9 @@
 namespace precedent {
 
 // Everything behind the routes: the store, the rulebook, the keys, and the threads that work on them. Only the loop's
-// thread calls it, and every callback comes back on that thread.
+// thread calls it, and every callback comes back on that thread. The pools' threads use only `config_`, `paths_`,
+// `secrets_` and `certificate_`, which never change, and `commits_`, `embedding_` and `loop_.post`, which are
+// thread-safe.
 class Service {
  public:
   struct Paths {

@@ -8,8 +8,8 @@ namespace precedent {
 // What the processor was last told of a stored charge, or is to be told of a new one.
 bool implied_reply(const Record& record, const WebhookCharge& request);
 
-// The work that scores and learns a webhook's charge. It can be done any number of times. The memory must know what the
-// processor was told, where that is not simply what the decision implies, so that is stored in the same commit.
+// The work that scores and learns a webhook's charge. It can be done any number of times. If the reply to the processor
+// differs from what the decision implies, the same commit records that, so that the card's memory has it.
 Work work_for(const WebhookCharge& request);
 
 }  // namespace precedent

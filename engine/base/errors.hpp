@@ -12,7 +12,7 @@ class InputError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// A mistake in one named field. The way in adds the place: a file's line, or a request's key.
+// A mistake in one named field. The input layer adds where it was: a file's line, or a request's key.
 class FieldError : public InputError {
  public:
   FieldError(std::string field, std::string cause)

@@ -19,7 +19,7 @@ namespace {
 
 bool is_blank(char letter) { return letter == ' ' || (letter >= '\t' && letter <= '\r'); }
 
-// Lower-cases `text` into `out` and says whether that was enough, as it is for ASCII.
+// Lower-cases `text` into `out` as ASCII. False if the text needs full Unicode folding instead.
 bool fold_ascii(std::string_view text, char* out) {
   unsigned char seen = 0;
   for (size_t i = 0; i < text.size(); ++i) {

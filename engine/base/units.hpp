@@ -14,7 +14,7 @@ inline constexpr int64_t kDayMs = 24 * kHourMs;
 inline constexpr int64_t kDistantPastMs = std::numeric_limits<int64_t>::min() / 4;
 inline constexpr int64_t kDistantFutureMs = std::numeric_limits<int64_t>::max() / 4;
 
-// When a follow-up arrives that never does. Unlike the distant future, it can be stored.
+// The arrival time of a follow-up that never arrives. Unlike kDistantFutureMs, it is small enough to store.
 inline constexpr int64_t kNeverMs = int64_t{1} << 49;
 
 inline constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();

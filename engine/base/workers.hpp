@@ -16,7 +16,7 @@ namespace precedent {
 // A fixed set of threads, the caller among them. One thread at a time may call `run`.
 class Workers {
  public:
-  // What a thread does between rounds. Where they follow each other within microseconds, it is quicker to stay awake.
+  // How a thread waits between calls to `run`. Spinning is quicker when they come within microseconds of each other.
   enum class Rest : bool { kStayAwake, kSleep };
 
   explicit Workers(size_t count, Rest rest = Rest::kStayAwake);
@@ -42,8 +42,8 @@ class Workers {
   std::vector<std::thread> threads_;
 };
 
-// One job at a time, beside the caller's own work, or on the caller's thread if only one is allowed. Declare it after
-// what its jobs use: it waits for the last when it is destroyed.
+// Runs one job at a time in the background or, if `threads` is 1, on the caller's thread in `wait`. Declare it after
+// whatever its jobs use, because its destructor waits for a running job.
 class AsyncTask {
  public:
   explicit AsyncTask(size_t threads) : policy_(threads > 1 ? std::launch::async : std::launch::deferred) {}

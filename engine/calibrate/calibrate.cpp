@@ -75,7 +75,7 @@ class Calibrator {
       observe(first, result_.period, {});
       const std::span<Sample> genuine = first.genuine.kept();
       fit_terms(genuine);
-      highest_suspicion_ = 0;  // It was by the built-in curves.
+      highest_suspicion_ = 0;  // It was measured with the built-in curves.
       for (Sample& sample : genuine) model_.weigh(sample.signals);
       fit_scale(genuine);
       holdout_ms = start_of_holdout(genuine, first.frauds.kept());

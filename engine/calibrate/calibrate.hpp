@@ -24,7 +24,7 @@ struct CalibrationPlan {
   std::optional<Period> complete_period_in(const History& history, const LabelledPeriod& labelled) const;
 };
 
-// Its measurement is on charges that the trees were not trained on.
+// The inherited Measurement is taken on charges that the trees were not trained on.
 struct Calibration : Measurement {
   static constexpr size_t kFraudsToTrain = 100;
   static constexpr size_t kChargesToFit = 200;

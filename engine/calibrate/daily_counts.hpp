@@ -18,7 +18,7 @@ class DailyCounts {
   size_t before(int64_t day_start_ms) const;
   int64_t latest_ms() const { return days_.empty() ? kDistantPastMs : days_.rbegin()->second.last_ms; }
 
-  // The first and the last, without the few strays that lie apart from the rest or on a day that is nearly empty.
+  // The first and last times, without the few strays that lie apart from the rest or on a day that is nearly empty.
   std::pair<int64_t, int64_t> bulk() const;
 
  private:

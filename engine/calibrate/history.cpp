@@ -40,7 +40,7 @@ class NewCards {
  public:
   void start(const Charge& charge) {
     Copy copy{{}, charge.time.unix_ms};
-    // No keyed hash comes out as a small count.
+    // A counter serves as the new card's key: no real card's hash will be so small.
     std::memcpy(copy.card.bytes.data(), &++started_, sizeof started_);
     copies_.try_emplace(charge.card, copy);
   }
@@ -55,7 +55,7 @@ class NewCards {
     Charge& charge = copy.record.charge = event.record.charge;
     charge.card = found->second.card;
     charge.id += '\0';
-    // It keeps its truth, but a label that arrived would be shared with other cards a second time.
+    // The copy keeps its labels for calibration, but they must not arrive, or other cards would see each fraud twice.
     copy.record.awaited = event.record.awaited;
     for (FollowUp& next : copy.record.awaited) next.arrived_ms = kNeverMs;
     if (++found->second.charges == kMostCharges || charge.time.unix_ms - found->second.started_ms > kLongestMs)

@@ -17,7 +17,7 @@ class History {
   virtual void each_batch(int64_t until_ms, FunctionRef<void(std::span<Event>)> visit) const = 0;
 
   virtual size_t size() const = 0;
-  // Of the bulk of the charges. A few with stray dates may lie outside.
+  // The time span of the bulk of the charges. A few with stray dates may lie outside.
   virtual int64_t first_ms() const = 0;
   virtual int64_t last_ms() const = 0;
 };
@@ -33,7 +33,7 @@ struct Period {
 struct Trials {
   // After every nth charge, another card's charge is tried on the same card at the same time, as a dry run.
   size_t impostor_every = 0;
-  // From every nth charge in `copied`, that card's charges are for a while also made on a new card, as copies.
+  // Every nth charge in `copied` starts a simulated new card, which for a while gets copies of that card's charges.
   size_t copy_every = 0;
   Period copied{};
   // The storage is empty at the start of the period, and the charges before it are never seen.

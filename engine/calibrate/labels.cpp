@@ -15,7 +15,7 @@ namespace {
 
 constexpr double kNearlyAll = 0.8;
 
-// Over one day or more. Frauds and declines are counted in cards, because a card's frauds are not independent.
+// Totals for one or more days. Frauds and declines are counted in cards, because a card's frauds are not independent.
 struct LabelCounts {
   double days = 0;
   double charges = 0;
@@ -133,7 +133,8 @@ class LabelSurvey {
     return until_ms;
   }
 
-  // After a backfill in which all charges are labelled, a live store goes on to label only frauds. That is no stop.
+  // After a backfill in which all charges are labelled, a live store goes on to label only frauds. That does not count
+  // as the labels stopping.
   bool labels_stop_at(int64_t time_ms) const {
     LabelCounts earlier;
     for (const auto& [number, day] : days_) earlier = number * kDayMs < time_ms ? earlier.plus(day) : earlier;

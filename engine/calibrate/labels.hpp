@@ -17,7 +17,7 @@ enum class Truth : uint8_t {
 
 Truth truth_of(const Record& record);
 
-// Where a history's fraud has been reported. Elsewhere, a charge without a fraud label may be one all the same.
+// The part of a history whose fraud has been reported. Outside it, an unlabelled charge may still be fraud.
 struct LabelledPeriod {
   int64_t until_ms = kDistantFutureMs;
   std::vector<Period> gaps{};              // Earlier stretches that have no labels at all.

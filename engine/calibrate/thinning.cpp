@@ -7,7 +7,7 @@
 namespace precedent {
 namespace {
 
-constexpr int64_t kSlowestDays = 75;  // A longer fall could as well be one in fraud itself.
+constexpr int64_t kSlowestDays = 75;  // A slower fall could be a real drop in fraud.
 constexpr double kStrayShare = 0.02;  // A few reports come very quickly.
 constexpr double kSurestAlarm = 0.97;
 // One attack reaches several cards and days, so their counts vary about four times as much as independent ones.
@@ -42,7 +42,7 @@ double log_likelihood(std::span<const Stretch> stretches, const ReportedDay& all
   return total;
 }
 
-// Reports that begin to fall on one day, and are at nothing so many days later.
+// The reported share of fraud falls linearly from day `start`, to almost nothing `length` days later.
 struct Ramp {
   int64_t start = 0;
   int64_t length = 0;

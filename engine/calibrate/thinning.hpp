@@ -14,7 +14,7 @@ struct ReportedDay {
   int64_t number = 0;
   double exposure = 0;  // Its fraud is expected to be in proportion to this.
   double defrauded = 0;
-  double alarms = 0;     // Extreme without labels.
+  double alarms = 0;     // Cards with an extreme label-free score.
   double confirmed = 0;  // Alarms that were reported as fraud, or declined.
   bool may_start = false;
 };
@@ -26,7 +26,7 @@ struct Thinning {
   std::map<int64_t, double> unreported{};
 };
 
-// It goes by the fall in reported fraud and, since fraud also comes and goes, by alarms that nobody confirmed.
+// Finds when labels began to thin out, from the fall in reported fraud. Unconfirmed alarms tell that from a real lull.
 Thinning likeliest_thinning(std::span<const ReportedDay> days);
 
 }  // namespace precedent

@@ -14,7 +14,7 @@ constexpr double kExtremeShare = 0.3;
 
 double score_for(double share) { return -10 * std::log10(share); }
 
-// The value that at most so many of an ascending list are above.
+// The value that at most `count` items of an ascending list exceed.
 float exceeded_by(const std::vector<float>& sorted, double count) {
   return sorted[sorted.size() - 1 - std::min(static_cast<size_t>(std::max(count, 0.0)), sorted.size() - 1)];
 }

@@ -19,7 +19,7 @@ struct Budgets {
   static size_t charges_needed(double budget);
 };
 
-// Where one kind of charge fell. Both lists are ascending.
+// The scores and similarities of one class of charges. Both lists are ascending.
 struct Spread {
   std::vector<float> scores;
   std::vector<float> similarities;
@@ -36,13 +36,13 @@ struct Holdout {
   size_t unknown_stride = 1;
   std::span<const Sample> early{};         // Genuine, on new cards and from an empty store.
   float highest_suspicion = 0;             // Of any genuine charge that any backtest saw.
-  bool scored_by_model = false;            // Else the scores that a charge repeats were on another scale.
+  bool scored_by_model = false;            // If false, `repeated_score` is on another model's scale.
   std::map<int64_t, double> unreported{};  // As in LabelledPeriod.
 };
 
 struct Measurement {
   size_t measured_genuine = 0;
-  size_t presumed_genuine = 0;  // Of the unknown ones.
+  size_t presumed_genuine = 0;  // How many of Holdout::unknown were counted as genuine.
   Spread genuine;
   Spread suspects;
   bool has_gap = false;

@@ -13,7 +13,7 @@ struct TrainingSet {
   std::span<const Sample> genuine;
   std::span<const Sample> frauds;
   float genuine_weight = 1;  // Makes up for samples that were thinned unequally.
-  // On new cards and from an empty store, which the others may have none of.
+  // Charges on new cards and from an empty store, which `genuine` and `frauds` may lack.
   std::span<const Sample> early_genuine{};
   std::span<const Sample> early_frauds{};
 };

@@ -16,7 +16,7 @@ namespace precedent {
 
 class Hmac;
 
-// A keyed hash of a card. The card itself never gets past the way in.
+// A keyed hash of a card. The card itself never gets past the input layer.
 struct CardKey {
   std::array<uint8_t, 16> bytes{};
 
@@ -76,8 +76,8 @@ struct Place {
 
 double kilometres_between(Place from, Place to);
 
-// What an outside embedder made of a charge's text, projected, by the encoder's column. The way in attaches it, because
-// the engine opens no socket. It is not stored, and is no part of what makes two charges the same.
+// What an outside embedder made of a charge's text, projected, by the encoder's column. The input layer attaches it,
+// because the engine opens no socket. It is not stored, and is no part of what makes two charges the same.
 struct Embeddings {
   std::vector<std::vector<float>> by_column;
 

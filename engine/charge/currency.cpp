@@ -59,7 +59,7 @@ void HomeCurrency::learn(const Charge& charge, uint16_t home) {
     if (unnamed >= kClearLead && oddness(0) + kFarLessOdd < oddness(code)) code = 0;
     return;
   }
-  // Boyer and Moore's vote.
+  // The Boyer-Moore majority vote finds the commonest currency without a count for each.
   if (rival_lead == 0) rival = currency;
   rival_lead = currency == rival ? std::min(rival_lead + 1, std::max(kClearLead, named / 4)) : rival_lead - 1;
   if (rival_lead >= std::max(kClearLead, named / 8) && dollars_for_one(rival)) code = rival;

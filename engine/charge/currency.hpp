@@ -48,14 +48,14 @@ class Rates {
 // ordinary size, so that a history in unnamed dollars does not become yen at the first charge from Tokyo.
 struct HomeCurrency {
   uint16_t code = 0;
-  uint64_t named = 0;  // Charges.
+  uint64_t named = 0;  // Counts of purchases that named a currency, and that did not.
   uint64_t unnamed = 0;
   double unnamed_log_sum = 0;
-  uint16_t rival = 0;  // It takes over once it leads by enough charges.
+  uint16_t rival = 0;  // Replaces `code` once it leads by enough charges.
   uint64_t rival_lead = 0;
-  bool was_configured = false;  // Then it stays, also in a run without the configuration.
+  bool was_configured = false;  // If so, `code` is kept even when the configuration is left out.
 
-  // What it is once this charge is known.
+  // The home currency, taking this charge into account. Changes nothing.
   uint16_t given(const Charge& charge) const;
   void learn(const Charge& charge, uint16_t home);
   bool operator==(const HomeCurrency&) const = default;

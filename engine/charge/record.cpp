@@ -24,7 +24,7 @@ Standing Record::standing() const {
     switch (next.kind) {
       case FollowUp::Kind::kApproved:
       case FollowUp::Kind::kDeclined:
-        // Money that has moved was let through, however late the word of a decline.
+        // A charge that has cleared was not declined, even if a decline is reported afterwards.
         now.declined = next.kind == FollowUp::Kind::kDeclined && !now.cleared;
         break;
       case FollowUp::Kind::kReversed:

@@ -26,7 +26,7 @@ struct FollowUp {
   std::optional<Amount> amount{};  // Of a clearing.
   std::string by{};
   std::string note{};
-  bool untimed = false;  // Its file gave it no time, so it has the label delay's. This is not stored.
+  bool untimed = false;  // Its file gave no time, so it arrives after the label delay. Not stored.
 
   bool is_label() const { return kind <= Kind::kFraud; }
   std::string_view name() const { return kNames.at(static_cast<size_t>(kind)); }
@@ -47,7 +47,7 @@ struct Record {
 
   Charge charge;
   uint64_t sequence = 0;   // Its place in the order in which the engine learned charges.
-  int64_t arrived_ms = 0;  // As told by the way in; the engine has no clock.
+  int64_t arrived_ms = 0;  // Set by the caller; the engine has no clock.
   Answer answer;
   std::vector<FollowUp> follow_ups;  // In order of arrival.
 
@@ -67,7 +67,7 @@ struct Record {
 
   bool is_full() const { return follow_ups.size() + awaited.size() >= kMaxFollowUps; }
 
-  // Takes a follow-up that arrives now, unless it only repeats the last. A label supersedes any that are awaited.
+  // Adds a follow-up that arrives now. False if it only repeats the last. A label supersedes any that are awaited.
   bool follow(FollowUp next);
 
   // Adds to `awaited`, unless the record has had it from an earlier import, or it would only undo a verdict.

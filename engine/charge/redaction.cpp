@@ -85,7 +85,7 @@ size_t track_after(std::string_view rest) {
   return end != kNowhere && rest[end] == '?' ? end : start + digits;
 }
 
-// Or is an expiry and a security code, as in |12/27|739.
+// How much of what follows a card's number is an expiry and a security code, as in |12/27|739.
 size_t code_after(std::string_view rest) {
   size_t at = 0;
   for (int part = 0; part < 3; ++part) {
@@ -332,7 +332,7 @@ std::string without_card_numbers(std::string_view text) {
 
 std::string redacted_note(std::string_view note) {
   std::string text = normalised(note, LineBreaks::kKeep);
-  // Any long number could be the card's, and so takes with it what follows a card's.
+  // Any long number could be the card's, so track data or a security code after it is masked too.
   const std::string before = text;
   for (const Number& number : long_numbers(before, is_likely_separator)) {
     for (const size_t last : std::span(number.places).subspan(kShortestCard - 1)) {

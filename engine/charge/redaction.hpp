@@ -13,7 +13,7 @@ namespace precedent {
 std::string without_card_numbers(std::string_view text);
 
 // Leaves only the first six and last four digits of any number that a card network could have issued. Where the card is
-// a token, that may be its own. So much is safe to keep, and still tells one value from another.
+// a token, such a number may be the card's own. Those ten digits are safe to keep, and still tell values apart.
 void truncate_card_numbers(std::string& text);
 
 // Free text about a charge, normalised, and without card numbers, track data or security codes.

@@ -6,8 +6,7 @@
 
 #include "engine/charge/charge.hpp"
 
-// The one spelling that a card and each field get on the way in, so that rules, vectors and keys need compare only
-// that.
+// The one spelling that a card and each field get on input, so that rules, vectors and keys need compare only that.
 namespace precedent {
 
 // A card as it is hashed: normalised, without the quotes and ".0" that spreadsheets and data frames add, and without
@@ -21,7 +20,7 @@ bool is_card_number(std::string_view standard);
 // the text as it is given first, then the standard key, and then those of common odd spellings.
 std::vector<CardKey> possible_keys(std::string_view card, Hmac& keyed);
 
-// The value of the text field that `member` is.
+// The standard spelling of a value of the text field `member`.
 std::string standard_text(std::string Charge::*member, std::string_view text);
 std::string standard_attribute(std::string_view text);
 

@@ -11,7 +11,7 @@
 namespace precedent {
 
 bool normalise(std::span<float> vector) {
-  // Each addition waits for the last, and a missing column's zeros are mostly at the end.
+  // Skips trailing zeros, which missing columns leave, because the sum below is serial and so slow.
   constexpr size_t kBlock = 16;
   const auto is_blank = [](std::span<const float, kBlock> block) {
     uint32_t bits = 0;

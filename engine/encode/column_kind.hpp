@@ -51,7 +51,7 @@ struct ColumnKind {
   // `remote_model` is the outside embedder's, or empty if none is configured.
   void (*read)(OptionReader& options, std::string_view remote_model,
                ColumnSpec& spec) = [](OptionReader&, std::string_view, ColumnSpec&) {};
-  // What `read` would make the same column of.
+  // The inverse of `read`: the options that reproduce this column.
   Options (*write)(const ColumnSpec& spec) = [](const ColumnSpec&) { return Options(); };
   size_t (*width)(const ColumnSpec& spec) = [](const ColumnSpec& spec) { return spec.size; };
   // What shapes the block besides its width and `values`. Stores keep a fingerprint of it, so it must never change.

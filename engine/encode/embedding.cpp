@@ -19,8 +19,8 @@ void add_feature(Feature feature, std::string_view text, float weight, std::span
   out[(hash >> 1) % out.size()] += (hash & 1) != 0 ? weight : -weight;
 }
 
-// A number in a descriptor is mostly a branch or a receipt, so it counts for less, and is not like one that it
-// resembles.
+// A number in a descriptor is mostly a branch or a receipt, so it counts for less, and similar digits do not make two
+// numbers alike.
 void add_word(std::string_view word, std::span<float> out) {
   constexpr float kNumberWeight = 0.5;
   if (plain_number(word)) return add_feature(Feature::kWord, word, kNumberWeight, out);

@@ -32,8 +32,8 @@ struct Entry {
   bool new_merchant : 1 = false;  // No charge at its merchant vouched for the card at the time.
   bool habitual : 1 = false;      // The card had made the same purchase on several days.
   bool no_rate : 1 = false;       // Its amount is taken at face value.
-  bool surplus : 1 = false;  // The card had already made a great many charges that day, so other cards do not see it.
-  bool stale : 1 = false;    // Its vector must be made again from its record.
+  bool surplus : 1 = false;       // Past the card's daily limit for joining the cohort or the known frauds.
+  bool stale : 1 = false;         // Its vector must be made again from its record.
 
   // `rate` is that of the charge's currency, if it has one.
   static Entry of(const Charge& charge, std::optional<double> rate);

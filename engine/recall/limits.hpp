@@ -22,14 +22,14 @@ struct Limits {
 
   int64_t retention_ms = 0;  // Zero in a store that has never been used.
   size_t max_charges = 0;
-  // In a store from before format 3, they are only the least that its contents show.
+  // In a store from before format 3, the limits are only lower bounds, inferred from its contents.
   bool retention_is_estimate = false;
   bool max_charges_is_estimate = false;
 
-  // These with what is wanted applied. Throws InputError if that would lower one.
+  // These limits, raised to the wanted ones. Throws InputError if that would lower one.
   Limits raised_to(const WantedLimits& wanted) const;
 
-  // A retention that is only known to be long keeps everything, until a configuration says what it is.
+  // While the retention is only an estimate, nothing expires, until a configuration gives the real one.
   int64_t kept_ms() const { return retention_is_estimate ? 400L * 365 * kDayMs : retention_ms; }
 
   // Charges before this have expired. It moves a week at a time, so that a graph is rebuilt for expiry at most that

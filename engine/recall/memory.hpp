@@ -28,7 +28,7 @@ class Memory {
 
   std::optional<uint32_t> find(uint64_t position) const;
 
-  // What lets a search check a slot without fetching its entry, which is seldom in the processor's cache.
+  // The next two let a search check a slot without fetching its entry, which is seldom in the CPU's cache.
   // Whether slots are in order of time.
   bool is_in_order() const { return in_order_; }
   // Whether an entry vouches once it has matured.

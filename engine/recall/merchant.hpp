@@ -42,7 +42,7 @@ class Merchant {
   // label counts as genuine.
   void describe(int64_t time_ms, int64_t label_delay_ms, int64_t oldest_ms, Signals& signals) const;
 
-  // For the store: the periods from the first that has changed to the last, and the way to put one back.
+  // For the store: the periods from the first that has changed to the last, and `restore` to load one again.
   std::span<const Period> changed_periods() const;
   void mark_saved() { changed_.reset(); }
   void restore(const Period& period);

@@ -28,8 +28,8 @@ class CardStorage {
   // Empty for a card that is new.
   virtual Memory& memory(const CardKey& owner) = 0;
 
-  // Changes one entry of a card that is not at hand, for much less work than fetching the card. False, with nothing
-  // done, if it is at hand.
+  // Changes one entry of a card that is not loaded, for much less work than loading it. False, with nothing done, if
+  // the caller must go through `memory` instead, as when the card is already loaded.
   virtual bool change_unloaded(const CardKey& /*owner*/, uint64_t /*position*/, FunctionRef<void(Entry&)> /*change*/) {
     return false;
   }
@@ -38,7 +38,7 @@ class CardStorage {
   virtual void preload(std::span<const CardKey> /*cards*/, Workers& /*workers*/) {}
 
   virtual std::optional<Record> find(std::string_view id) = 0;
-  // The record behind a stale entry. Storage that never has one need not say.
+  // The record behind a stale entry. Storage that never has stale entries need not override it.
   virtual std::optional<Record> record_of(const Entry& /*entry*/) { return std::nullopt; }
   virtual bool was_erased(std::string_view id) = 0;
 
@@ -46,20 +46,20 @@ class CardStorage {
   virtual void update(const Record& record) = 0;
 
   // Fills in a record whose first awaited follow-up arrived before `time_ms`, earliest first, if there is one. A record
-  // is given at least once for each follow-up that it was added or updated with first in line.
+  // is given at least once for each follow-up that was first in `awaited` at an `add` or `update`.
   virtual bool take_due(int64_t time_ms, Record& record) = 0;
 };
 
 struct Progress {
-  // No charge waits for a backlog of awaited follow-ups. Each adds so many to an allowance, which holds at most so
-  // many.
+  // A token bucket for applying awaited follow-ups, so that no charge waits for a whole backlog: the refill for each
+  // charge, and the bucket's size.
   static constexpr uint64_t kArrivalsPerCharge = 4;
   static constexpr uint64_t kMostArrivalsAtOnce = 256;
 
   uint64_t next_sequence = 0;
   int64_t newest_ms = kDistantPastMs;
   uint64_t cohort_stride = 1;
-  uint64_t arrivals_spent = 0;  // Of that allowance.
+  uint64_t arrivals_spent = 0;  // Tokens missing from that bucket.
   Limits limits;
   HomeCurrency currency;
 

@@ -33,7 +33,7 @@ Weighing weigh_terms(const Model& model, const Signals& signals) {
     if (!signals.has(term.signal)) continue;
     const auto surprise = static_cast<float>(term.curve(signals[term.signal]));
     float amount = term.weight * (std::max(0.0F, surprise - term.onset) + tuned.below_onset * surprise);
-    // A habit answers for what is bought, not for how fast, nor for being in two places.
+    // A habit excuses what is bought, but not the pace or impossible travel.
     if (term.signal != Signal::kPace && term.signal != Signal::kImpossibleTravel) {
       amount *= 1 - tuned.habit_relief * habit * habit;
     }
@@ -42,7 +42,7 @@ Weighing weigh_terms(const Model& model, const Signals& signals) {
     weighing.evidence += term.carried * amount;
   }
   // One enormous charge is less telling than several odd ones, so a charge's own evidence has diminishing returns.
-  // Haste is exempt, and so is an amount beyond anything that this population's genuine charges reach.
+  // Pace is exempt, and so is an amount beyond anything that this population's genuine charges reach.
   // What is carried from earlier charges counts in full only when this one is odd too.
   const float odd = own / tuned.carry_full_at;
   const float carried =
@@ -127,7 +127,7 @@ Contributions Model::contributions(const Signals& signals) const {
   const std::array<float, kSignalCount> moved = fusion->trees.contributions(signals);
   Contributions parts{};
   for (size_t i = 0; i < kSignalCount; ++i) part_of(parts, info(static_cast<Signal>(i)).group) += moved[i];
-  // What the trees took from the label-free sums is handed back to the groups that made them.
+  // What the trees credit to `evidence` and `suspicion` is shared among the groups that make up those sums.
   const float summed = moved[static_cast<size_t>(Signal::kEvidence)] + moved[static_cast<size_t>(Signal::kSuspicion)];
   float total = 0;
   for (const float part : label_free) total += part;

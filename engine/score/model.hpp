@@ -31,7 +31,7 @@ inline bool is_on_new_card(const Signals& signals) { return signals.or_zero(Sign
 struct Fusion {
   Trees trees;
   Curve scale;
-  // What trees say of a situation that they were not fitted on is chance. These tell which ones they were.
+  // The trees' output is arbitrary for kinds of charge that they never saw in training. These record which they saw.
   bool knows_new_cards = false;
   std::vector<Signal> required{};  // Signals that they read and never saw missing.
 

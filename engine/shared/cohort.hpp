@@ -10,7 +10,7 @@ namespace precedent::cohort {
 
 void offer(SharedStorage& shared, const Entry& entry, Vector vector);
 
-// Thins the sample when it is full and builds a little more of its graph. Called at the start of each step.
+// Thins the sample when it is full and builds a little more of its graph. Called every Engine::kStepCharges charges.
 void maintain(SharedStorage& shared);
 
 }  // namespace precedent::cohort

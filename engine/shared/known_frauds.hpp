@@ -12,7 +12,8 @@ namespace precedent::known_frauds {
 // first.
 void update(SharedStorage& shared, Entry entry, Vector vector, FunctionRef<void()> finish_pending);
 
-// Drops the oldest when there are too many, and builds the graph over the newest. Called at the start of each step.
+// Drops the oldest when there are too many, and builds the graph over the newest. Called every Engine::kStepCharges
+// charges.
 void maintain(SharedStorage& shared);
 
 }  // namespace precedent::known_frauds

@@ -10,7 +10,7 @@ namespace precedent {
 // Plain figures behind the signals, kept to put reasons into words.
 struct Facts {
   float usual_amount = kMissing;
-  bool usual_is_own = false;  // Else it is mostly the population's.
+  bool usual_is_own = false;  // If false, `usual_amount` is mostly the population's mean.
   double charges_a_day = 0;
   float new_merchant_share = 1;
   bool new_merchant = false;

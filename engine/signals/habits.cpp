@@ -120,7 +120,7 @@ void describe_habits(const Past& past, float population_mean, Signals& signals, 
   for (const Entry* entry : recent) new_merchants += static_cast<size_t>(entry->new_merchant);
 
   signals[Signal::kDepth] = static_cast<float>(count);
-  // Two charges in a day are borrowed, so that a new card starts at a typical pace.
+  // A prior of two charges in one day, so that a new card starts at a typical pace.
   facts.charges_a_day = (static_cast<double>(count) + 2) /
                         (in_days(count == 0 ? 0 : trusted.front()->time_ms - trusted.back()->time_ms) + 1);
   if (2 * days.crowded > days.all)

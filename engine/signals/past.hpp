@@ -18,7 +18,7 @@ class Past {
     int64_t oldest_ms = 0;
     int64_t maturity_ms = 0;
     uint16_t base_currency = 0;
-    bool is_textbook = false;  // The textbook recipe remembers every charge, whatever was decided.
+    bool is_textbook = false;  // For Settings::similarity_only: declined charges vouch too.
   };
 
   Past(const Memory& memory, const Entry& charge, const Rules& rules, const Parameters& parameters)
@@ -50,7 +50,7 @@ class Past {
     return vouches(entry) && entry.time_ms >= oldest_ms_ && entry.time_ms <= charge_.time_ms;
   }
 
-  // Whether the card has already made so many charges on this one's day, in UTC.
+  // Whether the card has already made `count` charges on this one's day, in UTC.
   bool has_made_today(size_t count) const {
     return slots_.size() >= count && memory_[slots_[slots_.size() - count]].time_ms >= start_of_day(charge_.time_ms);
   }
@@ -73,8 +73,8 @@ class Past {
     size_t crowded_charges = 0;
   };
 
-  // The same for trusted charges alone. It takes only a few from one day and then skips the rest of that day, so that a
-  // flood of attempts neither becomes the card's habits nor hides them.
+  // Like `walk`, for trusted charges alone. It takes only a few from one day and then skips the rest of that day, so
+  // that a flood of attempts neither becomes the card's habits nor hides them.
   template <class Visit>
   Days walk_trusted(Visit visit) const {
     constexpr size_t kStepsPerDay = 64;
@@ -114,7 +114,7 @@ class Past {
   int64_t oldest_ms_;
   int64_t matured_by_ms_;
   uint16_t base_;
-  size_t matured_ = 0;  // The slots below this are known to be of the right age.
+  size_t matured_ = 0;  // The slots below this are known to have matured and not expired.
   bool is_textbook_;
 };
 

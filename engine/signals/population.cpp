@@ -12,7 +12,7 @@ namespace {
 
 constexpr size_t kBins = Population::kBins;
 constexpr size_t kMaxCategories = 4096;
-constexpr double kMinCharges = 200;  // A histogram of fewer says little, and comes close to naming them.
+constexpr double kMinCharges = 200;  // Fewer say little, and could identify single charges.
 constexpr double kBorrowedFromAll = 20;
 
 float bin_position(float amount) {

@@ -137,7 +137,7 @@ void describe_carry(const Past& past, Signals& signals, Facts& facts) {
     if (entry.refund) return true;
     const auto age_days = static_cast<float>(in_days(age_ms));
     if (entry.label == Label::kGenuine) {
-      // The cardholder had the card then, which answers for much of what came before.
+      // An alert labelled genuine shows that the cardholder had the card, so `carry` ignores what came before it.
       if (entry.score >= kAlertScore) kept = 0;
       return true;
     }
@@ -165,7 +165,7 @@ void describe_carry(const Past& past, Signals& signals, Facts& facts) {
   });
   signals[Signal::kCarry] = carry;
   signals[Signal::kSlowCarry] = slow_carry;
-  // Else a daily habit would hand its first alert on for ever.
+  // Habits are exempt, or a daily purchase would inherit its first alert's score for ever.
   signals[Signal::kRepeatedScore] = charge.refund || signals.or_zero(Signal::kHabit) >= 1 ? 0 : repeated;
 }
 

@@ -20,7 +20,7 @@ void append_audit(Database& database, const AuditEntry& entry) {
     number = keys::number_in(key) + 1;
     return false;
   };
-  // If the last number cannot be read, the time is surely above it.
+  // If the last entry's number cannot be read, the time in milliseconds serves: it is surely higher.
   if (!database.try_reading([&] { database.scan_back(keys::kAudit, take_last); }))
     number = static_cast<uint64_t>(entry.time_ms);
 

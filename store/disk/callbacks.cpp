@@ -41,7 +41,8 @@ void HealthListener::OnBackgroundError(rocksdb::BackgroundErrorReason reason, ro
   if (reason == rocksdb::BackgroundErrorReason::kCompaction && error->IsCorruption()) *error = rocksdb::Status::OK();
 }
 
-// It would be tried again for ever, and RocksDB would hold writes back for it. Without compactions it holds none back.
+// RocksDB would retry a compaction that met damage for ever, and stall writes meanwhile. Turning off automatic
+// compactions prevents both.
 void HealthListener::OnCompactionCompleted(rocksdb::DB* db, const rocksdb::CompactionJobInfo& info) {
   if (!info.status.IsCorruption()) return;
   note_damage("compaction has stopped, because a file is damaged: " + info.status.ToString());

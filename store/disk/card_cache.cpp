@@ -110,7 +110,7 @@ void CardCache::drop(const CardKey& owner) {
 
 void CardCache::evict() {
   invariant(handed_out_.empty(), "eviction follows a save");
-  constexpr size_t kMostSpared = 64;  // Else the first eviction would wait for a visit to every card.
+  constexpr size_t kMostSpared = 64;  // Without a bound, one eviction could visit every card.
   for (size_t spared = 0; figures_.bytes > options_.cache_bytes; by_turn_.pop_front()) {
     Card* card = by_turn_.front();
     if (std::exchange(card->used_again, false) && ++spared <= kMostSpared) {

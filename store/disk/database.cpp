@@ -36,10 +36,10 @@ std::set<std::pair<std::string, uintmax_t>> manifests(const fs::path& folder) {
   return found;
 }
 
-// Whether RocksDB has one of the files that were to be compacted, or has just replaced it or moved it down.
+// Whether a manual compaction failed because RocksDB's own is using one of its files, or has just replaced or moved it.
 bool lost_to_own_compaction(const rocksdb::Status& status) { return status.IsAborted() || status.IsInvalidArgument(); }
 
-// RocksDB calls a missing one a failure of the disk, where it is damage that can be repaired.
+// RocksDB reports a missing CURRENT or MANIFEST as an I/O error, but it is damage that can be repaired.
 bool has_list_of_files(const fs::path& folder) {
   return fs::exists(folder / "CURRENT") &&
          std::any_of(fs::directory_iterator(folder), {}, [](const fs::directory_entry& file) {
@@ -47,7 +47,7 @@ bool has_list_of_files(const fs::path& folder) {
          });
 }
 
-// What a database shares with its views.
+// What a database shares with its views, on any thread. The pointers never change, and their targets lock themselves.
 struct Background {
   std::shared_ptr<HealthListener> listener;
   std::shared_ptr<PurgeFilters> filters = std::make_shared<PurgeFilters>();
@@ -167,13 +167,14 @@ struct Database::State {
   std::shared_ptr<rocksdb::DB> db;
   std::optional<rocksdb::ManagedSnapshot> moment;
   std::unique_ptr<Changes> staged = std::make_unique<Changes>();
-  // These stay in front of RocksDB until the next seal, so a read need not know whether they have been written.
+  // Reads check these before RocksDB until the next seal, so they need not know whether these have been written. Only
+  // the thread that stages changes modifies them, and never while `write_sealed` is reading them.
   std::unique_ptr<Changes> sealed = std::make_unique<Changes>();
-  rocksdb::WriteBatch batch;
+  rocksdb::WriteBatch batch;  // Only the thread in `write_sealed` uses it.
 
   std::mutex mutex;
   std::condition_variable written;
-  // Guarded by `mutex`. Absent from `seal` until `write_sealed` ends, and meanwhile `batch` is the writing thread's.
+  // Guarded by `mutex`. Empty between `seal` and the end of `write_sealed`.
   std::optional<rocksdb::Status> last_write = rocksdb::Status::OK();
 };
 

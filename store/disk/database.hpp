@@ -82,13 +82,13 @@ class Database {
   };
 
   // Rewrites the files that overlap the ranges, one at a time and each where it is, without those of the suspect values
-  // that have been deleted or replaced. A view may do it, and gives up its moment to do so. False if it was stopped.
+  // that have been deleted or replaced. A view may call it, but loses its snapshot. False if it was stopped.
   bool purge(std::span<const KeyRange> ranges,
              const std::function<bool(std::string_view key, std::string_view value)>& suspect);
   // Any thread may call this, on the database or any view. No purge runs after it.
   void stop_purging();
 
-  // Does now the compaction of the newest files that is soon due. They each have some of every card, so until then a
+  // Does now the compaction of the newest files that is soon due. Each of those files spans all cards, so until then a
   // card is slow to read and to purge.
   void compact_newest();
 
@@ -98,7 +98,7 @@ class Database {
   // Makes a database that will not open into one that does, of what its files still hold. Work on a copy.
   static void repair(const std::filesystem::path& folder);
 
-  // Since it was opened.
+  // Counted since the database was opened.
   struct Health {
     size_t damaged_places = 0;
     uint64_t write_stalls = 0;

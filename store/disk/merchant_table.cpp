@@ -27,7 +27,7 @@ MerchantTable::MerchantTable(const Database& database) {
 
 MerchantTable::Page& MerchantTable::page(const Database& database, uint64_t tag) {
   if (const auto found = pages_.find(tag); found != pages_.end()) return found->second;
-  // One that is damaged starts again, because every card that it serves would otherwise be refused.
+  // A damaged merchant starts again from nothing, because every card that it serves would otherwise be refused.
   Merchant merchant;
   database.try_reading([&] {
     if (const std::optional<std::string> bytes = database.get(keys::numbered(keys::kMerchants, tag)))
@@ -86,7 +86,7 @@ void MerchantTable::retire_note(Database& database) {
   noted_changes_ -= note.changes;
 }
 
-// This ends, because fewer merchants can be behind than are cached.
+// The loop ends: at most kNotedChanges merchants can be `behind`, and the cache holds more than that.
 void MerchantTable::evict() {
   for (; pages_.size() > kCachedMerchants; by_age_.pop_front()) {
     Page* oldest = by_age_.front();

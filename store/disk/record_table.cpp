@@ -112,7 +112,7 @@ void RecordTable::add_tombstone(std::string_view id_key, Stamp stamp, uint32_t c
   database_.put(keys::stamped(keys::kTimeline, stamp), id_key);
 }
 
-// Either half will do, though only the id index has the check.
+// A tombstone can be recovered from the timeline or the id index, though only the id index has its check value.
 void RecordTable::copy_tombstones(const Database& damaged) {
   damaged.scan_readable(keys::kTimeline, [&](std::string_view key, std::string_view value) {
     if (is_tombstone(value)) add_tombstone(value, keys::stamp_in(key), 0);

@@ -29,10 +29,10 @@ class RecordTable {
   // Absent once the charge is erased or has expired.
   std::optional<Record> at(Stamp stamp) const;
 
-  // Or if it is damaged.
+  // Like `at`, but also absent if the record is damaged.
   std::optional<Record> readable_at(Stamp stamp) const;
 
-  // The same for a charge whose card is known, in one lookup.
+  // Like `at`, for a charge whose card is known, in one lookup.
   std::optional<Record> of_card(const CardKey& owner, uint64_t sequence) const;
 
   // Visit in order until told to stop. The visitor must not change the database.
@@ -56,7 +56,7 @@ class RecordTable {
 
   std::optional<Record> take_due(int64_t time_ms);
 
-  // Tells whether a tombstone was of this card, to one who has the id and the hashing key, and to nobody else.
+  // A check value that ties a tombstone to its card. Only someone with the id and the hashing key can test it.
   static uint32_t check_of(std::string_view id, const CardKey& owner);
 
   static Stamp stamp_of(const Record& record) { return {record.charge.time.unix_ms, record.sequence}; }

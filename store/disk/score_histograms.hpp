@@ -11,7 +11,7 @@
 
 namespace precedent {
 
-// One day's charges, counted by whole score. It names no card, and is what a histogram of any period is drawn from.
+// One day's charges, counted by whole score. It names no card, and a longer period's histogram is the sum of its days'.
 struct ScoreHistogram {
   static constexpr size_t kBins = 81;  // The last holds every higher score too.
 

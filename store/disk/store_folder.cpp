@@ -165,7 +165,7 @@ void StoreFolder::lock() {
   constexpr auto kPause = std::chrono::milliseconds(20);
   constexpr int kMostPauses = 3000;
   for (int pauses = 0; ::flock(lock_.get(), LOCK_EX | LOCK_NB) != 0; ++pauses) {
-    // A reader holds it only while it opens the store.
+    // A reader holds the lock only while it opens the store, so wait for a reader but not for a writer.
     if (pauses == kMostPauses || !hold_off_writers(path_))
       throw InputError(fmt::format("the store {} is in use by another process", path_.string()));
     std::this_thread::sleep_for(kPause);
@@ -173,7 +173,7 @@ void StoreFolder::lock() {
 }
 
 void StoreFolder::remove_other_data() const {
-  // If the marker is wrong, the other is the only one that there is.
+  // If the marker names a missing database, the one about to be deleted may be the only copy.
   if (!marker_.data.empty() && !fs::is_directory(path_ / marker_.data)) {
     throw StoreError(fmt::format(
         "{} names the database {}, which is not there. Nothing was changed. Put it back, or correct that line",

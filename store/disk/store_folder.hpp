@@ -37,7 +37,7 @@ bool is_vacant(const std::filesystem::path& store);
 // Empty only for a vacant folder whose key has yet to be made.
 std::optional<std::string> find_hashing_key(const std::filesystem::path& store, const Secrets& secrets);
 
-// Keeps writers out of a store for as long as it is held, and they wait for it. Empty if one has the store already.
+// A lock that makes writers wait for as long as it is held. Empty if a writer already has the store.
 Descriptor hold_off_writers(const std::filesystem::path& store);
 
 // The sole right to write to a store. It lasts as long as this object, or its process.

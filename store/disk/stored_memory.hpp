@@ -13,8 +13,8 @@ namespace precedent {
 // A memory and its keys in the database: a head, an entry for each charge, and perhaps a snapshot of the graph.
 class StoredMemory {
  public:
-  // A card's memory must be whole, or this throws DamageError. The shared ones are samples, and do with what can be
-  // read.
+  // A card's memory must be whole, or this throws DamageError. The shared ones are samples, so they load whatever can
+  // be read.
   StoredMemory(const Database& database, std::string space, size_t graph_from);
 
   Memory& memory() { return memory_; }

@@ -27,7 +27,7 @@ class SummaryList {
   }
   // `position` must be above all others.
   void add(uint64_t position, std::string_view bytes);
-  // Empty if there is none. It is found at once if it is in its entry's slot, as it is unless entries were removed.
+  // Empty if there is none. `slot`, the entry's, is a hint that saves a search unless entries were removed.
   std::string_view at(uint64_t position, size_t slot) const;
   size_t bytes() const { return text_.capacity() + ends_.capacity() * sizeof(End); }
 

@@ -8,7 +8,8 @@ namespace precedent {
 // with that every block.
 bool is_table_usable(const std::filesystem::path& table);
 
-// Searches for one wrong byte that would explain that, and corrects it in place if there is one. Work on a copy.
+// Searches for one wrong byte that would explain an unusable table, and corrects it in place if there is one. Work on a
+// copy.
 void correct_one_byte(const std::filesystem::path& table);
 
 }  // namespace precedent

@@ -23,7 +23,8 @@ class NoLog : public rocksdb::Logger {
   void Logv(const char* /*format*/, va_list /*arguments*/) override {}
 };
 
-// Puts cards in the filters, so that loading one reads only the files that have it. Files record the name.
+// Puts card prefixes in the filters, so that loading a card reads only the files that have it. Table files record this
+// transform's name.
 class CardPrefix : public rocksdb::SliceTransform {
  public:
   const char* Name() const override { return "precedent.CardPrefix"; }
@@ -64,7 +65,7 @@ void tune_compaction(rocksdb::Options& options) {
   options.table_properties_collector_factories.push_back(rocksdb::NewCompactOnDeletionCollectorFactory(32'768, 16'384));
 }
 
-// With every file held open, a reader does not mind the writer deleting one. That takes the descriptors to do it.
+// With every file held open, a reader survives the writer deleting one. That needs enough file descriptors.
 void tune_open_files(rocksdb::Options& options) {
   constexpr rlim_t kPlenty = 1 << 16;
   rlimit files{};

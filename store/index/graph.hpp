@@ -29,8 +29,8 @@ class Graph {
   // Takes in the next slot. The graph is a function of the vectors alone, however often it was saved on the way.
   void cover_next();
 
-  // Appends wanted hits, the `count` nearest among them. False, with nothing appended, if too few near ones are wanted
-  // for the graph to beat a scan.
+  // Appends hits that pass the filter, including the `count` nearest. False, with nothing appended, if too few near
+  // ones are wanted for the graph to beat a scan.
   bool search(Vector query, size_t count, SlotFilter wanted, std::vector<Hit>& out) const;
 
   std::string snapshot() const;

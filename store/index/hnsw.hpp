@@ -24,7 +24,7 @@ class Hnsw {
 
   // `seed` decides the node's level.
   void insert(const void* point, uint32_t seed);
-  // The nearest nodes first, each after its distance.
+  // Pairs of distance and node, nearest first.
   std::vector<std::pair<int64_t, size_t>> search(const void* query, size_t breadth) const;
 
   int top_level(uint32_t node) const;

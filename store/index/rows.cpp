@@ -53,7 +53,7 @@ int32_t Rows::closeness(Vector query, uint32_t slot) const {
 }
 
 void Rows::scan(Vector query, uint32_t first, size_t count, SlotFilter wanted, std::vector<Hit>& out) const {
-  constexpr size_t kSpare = 8;  // Near slots that the filter may turn down before the slow way is needed.
+  constexpr size_t kSpare = 8;  // Near slots that the filter may turn down before the slower search is needed.
   constexpr size_t kMostToSort = 128;
   thread_local std::vector<int32_t> values;
   thread_local std::vector<uint32_t> listed;

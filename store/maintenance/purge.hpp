@@ -11,7 +11,7 @@ namespace precedent {
 // a view, in the background. False if it was stopped.
 bool purge_files(Database& database, std::span<const std::string> unpurged);
 
-// All of a purge, for a store that is not being served.
+// Does a whole purge at once, for a store that is not being served.
 void purge_erasures(DiskStore& store);
 
 }  // namespace precedent

@@ -199,7 +199,7 @@ class Rebuilder {
     count(record, respelt);
     auto member = memory_.members.find(record.sequence);
     if (member == memory_.members.end()) {
-      // In a full memory it was evicted.
+      // The record has no entry. If the memory is full or nothing is damaged, the entry was evicted rather than lost.
       const size_t most = progress_.limits.max_charges > 0 ? progress_.limits.max_charges : Limits::kDefaultMaxCharges;
       if (from_.health().damaged_places == 0 || memory_.members.size() >= most) return;
       member =
@@ -272,7 +272,7 @@ class Rebuilder {
   Progress progress_;
   MemoryParts memory_;
   std::vector<bool> respelt_;                 // By sequence.
-  std::map<CardKey, uint64_t> erased_below_;  // A sequence.
+  std::map<CardKey, uint64_t> erased_below_;  // Each card's charges below this sequence were erased.
   std::map<CardKey, int64_t> lost_erasures_;  // Those that only the journal has, with their times.
   std::map<uint64_t, uint64_t> renamed_merchants_;
   int64_t oldest_ms_ = kDistantFutureMs;

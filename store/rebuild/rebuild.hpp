@@ -12,8 +12,8 @@ namespace precedent {
 
 struct Rebuilt {
   size_t charges = 0;
-  size_t lost_charges = 0;    // At least: those that the timeline still names.
-  uint64_t ever_learned = 0;  // Those that have expired or been erased too.
+  size_t lost_charges = 0;    // A lower bound: only those that the timeline still names.
+  uint64_t ever_learned = 0;  // Including charges that have expired or been erased.
   bool met_damage = false;
   bool lost_files = false;  // Perhaps a whole table, or part of a log.
 };

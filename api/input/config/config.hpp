@@ -27,7 +27,7 @@ struct Config {
   std::string text;  // The file, as it was read.
 };
 
-// The part that owns any further sections reads them from the file's root.
+// A callback that reads the sections that Config does not have, such as the service's, from the file's root.
 using SectionsReader = const std::function<void(Section& root)>&;
 // For a program that shares its configuration with the service, and does not serve.
 void skip_service_sections(Section& root);

@@ -22,7 +22,7 @@ class EmbeddingStage {
 
  private:
   std::vector<ColumnSpec> columns_;
-  Encoder encoder_;
+  Encoder encoder_;  // Shared without a lock: only its const `text_of` is called, which uses no cache.
   std::unique_ptr<Embedder> embedder_;
 };
 

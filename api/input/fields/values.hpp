@@ -7,7 +7,7 @@
 
 #include "engine/charge/record.hpp"
 
-// The rules for a charge's fields that every way in shares, so that a file and a request give the same charge.
+// The rules for a charge's fields that all inputs share, so that a file and a request give the same charge.
 // All throw FieldError, and no error quotes a value.
 namespace precedent {
 
@@ -49,7 +49,7 @@ std::optional<FollowUp::Kind> read_outcome(std::string_view text);
 // Whether a name is one of a charge's own fields, and so no attribute.
 bool is_charge_field(std::string_view name);
 
-// Or one of the other columns that an export writes beside the attributes.
+// Whether a name is such a field, or one of the other columns that an export writes beside the attributes.
 bool is_reserved_name(std::string_view name);
 
 }  // namespace precedent

@@ -26,7 +26,7 @@ class FileSet {
   // Whether any of the files has the field.
   bool has(std::string_view field) const;
 
-  // Has rows without an id bring their text as it was written, too.
+  // Makes rows without an id also keep their text as it was written, in RowContent::as_written.
   void keep_written_text() { wanted_.as_written = true; }
 
   using Visitor = FunctionRef<void(RowContent&, size_t file, size_t line)>;

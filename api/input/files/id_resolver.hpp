@@ -16,7 +16,7 @@ namespace precedent {
 // A row's place among the files, which is also its order.
 constexpr uint64_t place_of(size_t file, size_t line) { return uint64_t{file} << 40 | line; }
 
-// Gives follow-ups without a time of their own their time, and sorts them. None arrives before its charge.
+// Times untimed follow-ups at the label delay after their charge, and sorts them all. None arrives before its charge.
 void schedule(std::vector<FollowUp>& follow_ups, int64_t charge_ms, int64_t label_delay_ms);
 
 // The start of a generated id: a hash of the charge without its card, so that it reveals none and needs no key.

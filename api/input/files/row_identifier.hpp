@@ -15,7 +15,7 @@ class RowIdentifier {
   // `known` may be null.
   RowIdentifier(const std::string& hashing_key, const KnownCharges* known) : keyed_(hashing_key), known_(known) {}
 
-  // Returns the row's group, as IdResolver wants it. A row without an id gets the stem of one.
+  // Returns the row's group, as IdResolver wants it. A row without an id gets its `generated_id_stem`.
   std::string identify(RowContent& row, bool is_export);
 
  private:

@@ -21,7 +21,7 @@ class Spool {
 
   explicit Spool(Source source);
 
-  // The same from an offset, which is no further than an earlier read went.
+  // Reads as a Source does, from an offset no further than an earlier read went.
   size_t read(uint64_t offset, std::span<char> out);
 
  private:

@@ -7,7 +7,7 @@
 
 namespace precedent {
 
-// Where the charges fell, and the thresholds that follow, for a terminal.
+// How the charges scored, and the thresholds that follow, for a terminal.
 std::string describe(const Calibration& calibration, const Budgets& budgets, bool allow_unproven_declines);
 
 // `path` is where the tuned settings were written.

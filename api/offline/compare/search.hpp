@@ -15,7 +15,7 @@ struct SearchResult {
   struct Effect {
     std::string column;
     bool kept = false;
-    double change = 0;  // In the score, from having the column and not leaving it out.
+    double change = 0;  // The score with the column, less the score without it.
   };
 
   std::string wording;

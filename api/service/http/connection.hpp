@@ -25,10 +25,10 @@ namespace precedent {
 
 class Connection;
 
-// Named in full, because asio's default executor is erased, at a cost to every operation.
+// Named in full, because asio's default executor is type-erased, at a cost to every operation.
 using Socket = boost::asio::basic_stream_socket<boost::asio::ip::tcp, boost::asio::io_context::executor_type>;
 
-// What the connections of one server share.
+// What the connections of one server share. Only the loop's thread uses it, and them.
 struct Hub {
   using Clock = std::chrono::steady_clock;
 
@@ -70,7 +70,7 @@ class Connection {
  protected:
   virtual void close() = 0;
 
-  // These go round each request. The first says whether the connection is past the limit.
+  // Called before and after each request. `start_answering` returns true if the connection is over `max_connections`.
   bool start_answering() {
     answering_ = true;
     return !authenticated_ && hub_.authenticated >= hub_.options.max_connections;

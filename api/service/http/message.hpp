@@ -17,7 +17,7 @@ struct Request {
   std::string target;                                        // As it was sent: path and query.
   std::vector<std::pair<std::string, std::string>> headers;  // Names are in lower case.
   std::string body;
-  bool overloaded = false;  // As many other connections as are allowed have already shown a key.
+  bool overloaded = false;  // `max_connections` other connections are already authenticated.
 
   // Empty if it is absent.
   std::string_view header(std::string_view name) const;

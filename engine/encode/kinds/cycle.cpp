@@ -26,7 +26,7 @@ class CycleBlock final : public BlockEncoder {
   void check(const Charge& charge) const override { column().number(charge); }
 
  private:
-  // In turns.
+  // As a fraction of the period.
   std::optional<double> phase(const Charge& charge) const {
     const double period = spec().period;
     if (!column().is_time()) {
