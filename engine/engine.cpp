@@ -53,7 +53,7 @@ Engine::Engine(Settings settings, Rulebook rulebook, Storage& storage, size_t th
   storage_.progress().limits = limits_;
   for (Memory* shared : {&storage_.cohort(), &storage_.known_frauds()}) {
     drop_before(*shared, horizon_ms_);
-    refreshed(*shared);
+    with_current_rates(*shared);
   }
 }
 
@@ -135,13 +135,13 @@ void Engine::use_home(uint16_t home) {
   if (home == rates_.home()) return;
   finish_segment();
   rates_ = Rates(settings_.currencies, home);
-  refreshed(storage_.cohort());
-  refreshed(storage_.known_frauds());
+  with_current_rates(storage_.cohort());
+  with_current_rates(storage_.known_frauds());
 }
 
 // A memory may have been written under other rates. It is converted when it is first used, so that new rates cost no
 // pass over the store.
-Memory& Engine::refreshed(Memory& memory) {
+Memory& Engine::with_current_rates(Memory& memory) {
   if (memory.checked_for() == rates_.home()) return memory;
   Judge& judge = *judges_.front();
   std::vector<int16_t> vector;
@@ -194,7 +194,7 @@ void Engine::take_charge(Event& event) {
   Progress& progress = storage_.progress();
   const int64_t time_ms = charge.time.unix_ms;
 
-  const uint16_t home = fixed_home() != 0 ? fixed_home() : progress.currency.given(charge);
+  const uint16_t home = fixed_home() != 0 ? fixed_home() : progress.currency.code_after(charge);
   use_home(learn || fixed_home() != 0 ? home : progress.currency.code);
   // The cohort takes its members when a segment ends, which must be before any of them could have matured.
   if (settings_.cohort && time_ms - segment_earliest_ms_ >= settings_.maturity_ms) finish_segment();
@@ -220,7 +220,7 @@ void Engine::take_charge(Event& event) {
     progress.currency.learn(charge, home);
     segment_earliest_ms_ = std::min(segment_earliest_ms_, time_ms);
   }
-  Job& job = add_job(event, refreshed(storage_.memory(charge.card)), learn);
+  Job& job = add_job(event, with_current_rates(storage_.memory(charge.card)), learn);
   // A dry run cannot change the home currency. If its currency would have become the home one, it is not converted.
   if (home != rates_.home()) job.rate = 1;
 }

@@ -21,7 +21,7 @@ namespace precedent {
 // commits too, where one call brings so many awaited follow-ups due that they would not fit in memory.
 class Engine {
  public:
-  // A step: the cohort and the known frauds are maintained once in this many charges. No segment is longer, so it is
+  // A step: the cohort and the known frauds are maintained once in this many charges. A step ends a segment, so it is
   // also the best size for a batch.
   static constexpr uint64_t kStepCharges = 4096;
 
@@ -72,12 +72,12 @@ class Engine {
   void update_entries(Event& event, Label was);
   bool finish_if_pending(const std::string& id);
 
-  void share_verdict(const Record& record, const Memory& card);
+  void update_shared_frauds(const Record& record, const Memory& card);
 
   uint16_t fixed_home() const;
   void use_home(uint16_t home);
   std::optional<double> rate_of(const Charge& charge) const { return rates_.of(pack_currency(charge.currency)); }
-  Memory& refreshed(Memory& memory);
+  Memory& with_current_rates(Memory& memory);
   Job& add_job(Event& event, Memory& card, bool learn);
   void run_job(Job& job, Judge& judge, const Memory& cohort, const Memory& known_frauds) const;
   void finish_segment();

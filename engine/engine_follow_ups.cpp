@@ -104,12 +104,12 @@ void Engine::update_entries(Event& event, Label was) {
     // The record keeps the follow-up, and salvaging the store rebuilds the card's memory from its records.
     return storage_.update(record);
   }
-  refreshed(*card);
-  if (changes_verdict) share_verdict(record, *card);
+  with_current_rates(*card);
+  if (changes_verdict) update_shared_frauds(record, *card);
   add_job(event, *card, true);
 }
 
-void Engine::share_verdict(const Record& record, const Memory& card) {
+void Engine::update_shared_frauds(const Record& record, const Memory& card) {
   const std::optional<double> rate = rate_of(record.charge);
   Entry entry = Entry::of(record.charge, rate);
   entry.sequence = record.sequence;
@@ -118,7 +118,7 @@ void Engine::share_verdict(const Record& record, const Memory& card) {
   if (card.size() + job_count_ > limits_.max_charges) finish_segment();
 
   const std::optional<uint32_t> slot = card.find(record.sequence);
-  entry.surplus = !slot || card[*slot].surplus;
+  entry.over_daily_limit = !slot || card[*slot].over_daily_limit;
   if (const uint64_t tag = tag_of(record.charge.merchant_or_name()); tag != 0 && !entry.refund) {
     const bool quiet = slot && card[*slot].evidence < rulebook_.model->parameters.quiet_fraud_evidence;
     storage_.merchant(tag).count_fraud(entry.time_ms, quiet, entry.label == Label::kFraud ? 1 : -1);

@@ -244,7 +244,7 @@ void Judge::judge(const Charge& charge, Entry& entry, Vector vector, const Memor
   entry.new_merchant = facts.new_merchant;
   entry.habitual = signals.or_zero(Signal::kHabit) > 0.5F;
   entry.declined = answer.decision == Decision::kDecline;
-  entry.surplus = past.has_made_today(kMostSharedPerDay);
+  entry.over_daily_limit = past.has_made_today(kMostSharedPerDay);
 }
 
 }  // namespace precedent

@@ -8,7 +8,8 @@ here=$PWD/build/release/precedent
 in_root() {
   # shellcheck disable=SC2016
   as_root unshare --mount sh -c 'root=$1 && shift && mount -t proc proc "$root/proc" && mount --rbind /dev "$root/dev" &&
-    mount --rbind /sys "$root/sys" && exec chroot "$root" env -C /precedent PATH=/usr/sbin:/usr/bin "$@"' sh "$root" "$@"
+    mount --rbind /sys "$root/sys" && exec chroot "$root" "$@"' \
+    sh "$root" env -C /src/precedent PATH=/usr/sbin:/usr/bin "$@"
 }
 
 make_root() {
@@ -27,7 +28,7 @@ program() {
   if [[ $system == here ]]; then
     as_root env -C "$root/exchange" "$here" "$@"
   else
-    in_root env -C /exchange /precedent/build/release/precedent "$@"
+    in_root env -C /exchange /src/precedent/build/release/precedent "$@"
   fi
 }
 
@@ -50,9 +51,10 @@ pass() {
 
 build release precedent
 [[ -f $root/.whole ]] || make_root
-as_root mkdir -p "$root/precedent"
-as_root find "$root/precedent" -mindepth 1 -maxdepth 1 ! -name build -exec rm -rf {} +
-tar --create --exclude=./build --exclude=./.git . | as_root tar --extract --no-same-owner --directory "$root/precedent"
+as_root mkdir -p "$root/src/precedent"
+as_root find "$root/src/precedent" -mindepth 1 -maxdepth 1 ! -name build -exec rm -rf {} +
+tar --create --exclude=./build --exclude=./.git . |
+  as_root tar --extract --no-same-owner --directory "$root/src/precedent"
 mapfile -t steps < <(sed -n 's/^RUN //p' Dockerfile)
 for step in "${steps[@]}"; do in_root sh -c "$step"; done
 

@@ -143,7 +143,7 @@ class Calibrator {
       // The others are counts, flags or surprises already, or are measured on too few charges to show a bend.
       const bool bends =
           term.signal == Signal::kNovelty || term.signal == Signal::kPace || info(term.signal).group == Group::kAmount;
-      term.curve = fit_curve(values, {trusted_share(values.size(), 0.03), kSteepest * term.curve.tail_slope,
+      term.curve = fit_curve(values, {measured_share(values.size(), 0.03), kSteepest * term.curve.tail_slope,
                                       bends && values.size() >= kChargesToBend});
     }
   }
@@ -155,7 +155,7 @@ class Calibrator {
         sorted_values(genuine, [](const Sample& s) { return s.signals[Signal::kSuspicion]; });
     const double max_slope = kSteepest * Model::built_in(settings_.similarity_only).scale.tail_slope;
     model_.scale = labelled() || plan_.budgets.fraud_share == 0
-                       ? fit_curve(values, {.trusted_share = trusted_share(values.size(), 0), .max_slope = max_slope})
+                       ? fit_curve(values, {.measured_share = measured_share(values.size(), 0), .max_slope = max_slope})
                        : fit_curve_despite(values, plan_.budgets.fraud_share, max_slope);
   }
 
@@ -190,8 +190,8 @@ class Calibrator {
         return both;
       };
       const float weight = static_cast<float>(seen.genuine.stride()) / static_cast<float>(seen.frauds.stride());
-      if (plan_.with_rival)
-        result_.rival =
+      if (plan_.with_aggregate_trees)
+        result_.aggregate_trees =
             train_on_signals({seen.genuine.kept(), seen.frauds.kept(), weight}, Inputs::kAggregates).trees();
       model_.fusion = train_fusion({before(seen.genuine.kept(), holdout_ms), before(seen.frauds.kept(), holdout_ms),
                                     weight, early(&Observed::early_genuine), early(&Observed::early_frauds)});

@@ -16,7 +16,7 @@ struct CalibrationPlan {
   std::optional<int64_t> from_ms;  // By default, once cards have had time to build a past.
   std::optional<int64_t> until_ms;
   Budgets budgets;
-  bool with_rival = false;
+  bool with_aggregate_trees = false;
   bool declines_without_labels = false;
 
   Period period_in(const History& history) const;
@@ -39,7 +39,7 @@ struct Calibration : Measurement {
   bool ends_early = false;   // Later charges were left out, because their labels are not complete.
 
   // Trees on aggregates alone, trained on the whole period.
-  std::optional<Trees> rival;
+  std::optional<Trees> aggregate_trees;
 };
 
 // The mean embedding of each text column that is centred, over the charges before `until_ms`.

@@ -55,7 +55,7 @@ std::vector<float> sorted_values(std::span<const Sample> samples, Measure measur
   return values;
 }
 
-// CurveFit::trusted_share for a sample of `count`: at least `least`, and enough to cover thirty charges.
-inline double trusted_share(size_t count, double least) { return std::max(least, 30 / static_cast<double>(count)); }
+// CurveFit::measured_share for a sample of `count`: at least `least`, and enough to cover thirty charges.
+inline double measured_share(size_t count, double least) { return std::max(least, 30 / static_cast<double>(count)); }
 
 }  // namespace precedent

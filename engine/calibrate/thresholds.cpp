@@ -41,8 +41,8 @@ class ThresholdFitter {
       if (thresholds.from_labels) presume_some_genuine();
       set_from_budgets();
     }
-    result_.genuine = spread_of(genuine_);
-    result_.suspects = spread_of(holdout_.suspects);
+    result_.genuine = distribution_of(genuine_);
+    result_.suspects = distribution_of(holdout_.suspects);
     if (thresholds.decline) set_for_new_cards();
     return std::move(result_);
   }
@@ -62,7 +62,7 @@ class ThresholdFitter {
     return sorted_values(samples, [&](const Sample& sample) { return model_.label_free_score(sample.signals); });
   }
 
-  Spread spread_of(std::span<const Sample> samples) const {
+  ScoreDistribution distribution_of(std::span<const Sample> samples) const {
     return {scores_of(samples), sorted_values(samples, [](const Sample& sample) { return sample.similarity; })};
   }
 
@@ -84,12 +84,12 @@ class ThresholdFitter {
       extreme[i] = std::max(extreme[i], exceeded_by(margins, room * (1 - static_cast<double>(i) / count / 3)));
     margins.insert(margins.end(), extreme.begin(), extreme.end());
     std::ranges::sort(margins);
-    fusion.scale = fit_curve(margins, {.trusted_share = trusted_share(margins.size(), 0), .max_slope = 4});
+    fusion.scale = fit_curve(margins, {.measured_share = measured_share(margins.size(), 0), .max_slope = 4});
   }
 
   bool find_gap() {
-    const Spread own = spread_of(genuine_);
-    const Spread other = spread_of(holdout_.suspects);
+    const ScoreDistribution own = distribution_of(genuine_);
+    const ScoreDistribution other = distribution_of(holdout_.suspects);
     result_.has_gap = !other.scores.empty() && other.scores.front() > own.scores.back();
     if (!result_.has_gap) return false;
     // A new card's charges belong on the genuine side, unless they would close the gap.
@@ -207,7 +207,7 @@ class ThresholdFitter {
 
 size_t Budgets::charges_needed(double budget) { return static_cast<size_t>(std::llround(10 / budget)); }
 
-double Spread::share_above(double score) const {
+double ScoreDistribution::share_above(double score) const {
   if (scores.empty()) return 0;
   const auto above = std::ranges::upper_bound(scores, static_cast<float>(score));
   return static_cast<double>(scores.end() - above) / static_cast<double>(scores.size());

@@ -20,7 +20,7 @@ struct Budgets {
 };
 
 // The scores and similarities of one class of charges. Both lists are ascending.
-struct Spread {
+struct ScoreDistribution {
   std::vector<float> scores;
   std::vector<float> similarities;
 
@@ -43,8 +43,8 @@ struct Holdout {
 struct Measurement {
   size_t measured_genuine = 0;
   size_t presumed_genuine = 0;  // How many of Holdout::unknown were counted as genuine.
-  Spread genuine;
-  Spread suspects;
+  ScoreDistribution genuine;
+  ScoreDistribution suspects;
   bool has_gap = false;
 };
 

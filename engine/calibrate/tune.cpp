@@ -159,7 +159,7 @@ Tuning tune(const Backtest& backtest, const Settings& settings, const Calibratio
   }
   tuning.checked_before = measure(settings, check);
   tuning.checked_after = measure(tuning.settings, check);
-  if (!tuning.held()) tuning.settings = settings;
+  if (!tuning.passed_check()) tuning.settings = settings;
   return tuning;
 }
 

@@ -20,7 +20,7 @@ struct Tuning {
   Separation searched_before, searched_after;
   Separation checked_before, checked_after;
 
-  bool held() const { return checked_after.merit() > checked_before.merit(); }
+  bool passed_check() const { return checked_after.merit() > checked_before.merit(); }
 };
 
 // Searches the weights, bucket edges, bandwidths, neighbours and sharpness on the first two thirds of the period, and

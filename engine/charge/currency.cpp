@@ -35,7 +35,7 @@ double HomeCurrency::oddness(uint16_t currency) const {
                   std::log(dollars_for_one(currency).value_or(1) / kOrdinaryDollars));
 }
 
-uint16_t HomeCurrency::given(const Charge& charge) const {
+uint16_t HomeCurrency::code_after(const Charge& charge) const {
   // A named currency is likelier than the assumed dollar, and one that was chosen is not lightly dropped.
   constexpr double kHeadStart = 0.5;
   constexpr double kHysteresis = 0.7;

@@ -56,7 +56,7 @@ struct HomeCurrency {
   bool was_configured = false;  // If so, `code` is kept even when the configuration is left out.
 
   // The home currency, taking this charge into account. Changes nothing.
-  uint16_t given(const Charge& charge) const;
+  uint16_t code_after(const Charge& charge) const;
   void learn(const Charge& charge, uint16_t home);
   bool operator==(const HomeCurrency&) const = default;
 

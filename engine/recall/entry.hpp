@@ -29,11 +29,11 @@ struct Entry {
   bool refund : 1 = false;
   bool declined : 1 = false;
   bool reversed : 1 = false;
-  bool new_merchant : 1 = false;  // No charge at its merchant vouched for the card at the time.
-  bool habitual : 1 = false;      // The card had made the same purchase on several days.
-  bool no_rate : 1 = false;       // Its amount is taken at face value.
-  bool surplus : 1 = false;       // Past the card's daily limit for joining the cohort or the known frauds.
-  bool stale : 1 = false;         // Its vector must be made again from its record.
+  bool new_merchant : 1 = false;      // No charge at its merchant vouched for the card at the time.
+  bool habitual : 1 = false;          // The card had made the same purchase on several days.
+  bool no_rate : 1 = false;           // Its amount is taken at face value.
+  bool over_daily_limit : 1 = false;  // Past the card's daily limit for joining the cohort or the known frauds.
+  bool stale : 1 = false;             // Its vector must be made again from its record.
 
   // `rate` is that of the charge's currency, if it has one.
   static Entry of(const Charge& charge, std::optional<double> rate);

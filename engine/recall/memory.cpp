@@ -38,7 +38,7 @@ void Memory::add(const Entry& entry, Vector vector) {
   invariant(entries_.empty() || entry.position > entries_.back().position, "positions ascend in a memory");
   // Memories are many and grow slowly, so doubling would leave a third of all memory unused.
   if (entries_.size() == entries_.capacity()) reserve(size() + size() / 8 + 4);
-  plain_.push_back(looks_plain(entry));
+  can_vouch_.push_back(can_vouch(entry));
   const size_t earlier = until(entry.time_ms).size();
   in_order_ = in_order_ && earlier == size();
   by_time_.insert(by_time_.begin() + static_cast<ptrdiff_t>(earlier), static_cast<uint32_t>(entries_.size()));
@@ -51,7 +51,7 @@ void Memory::replace(uint32_t slot, const Entry& entry) {
   invariant(slot < size() && entry.position == entries_[slot].position && entry.time_ms == entries_[slot].time_ms,
             "an entry keeps its position and time");
   entries_[slot] = entry;
-  plain_[slot] = looks_plain(entry);
+  can_vouch_[slot] = can_vouch(entry);
   note_change(entry.position);
 }
 
@@ -77,8 +77,8 @@ void Memory::remove_if(SlotFilter unwanted) {
   entries.reserve(kept.size());
   for (const uint32_t slot : kept) entries.push_back(entries_[slot]);
   entries_ = std::move(entries);
-  plain_.clear();
-  for (const Entry& entry : entries_) plain_.push_back(looks_plain(entry));
+  can_vouch_.clear();
+  for (const Entry& entry : entries_) can_vouch_.push_back(can_vouch(entry));
   for (uint32_t& slot : by_time_) slot = moved_to[slot];
   std::erase(by_time_, kGone);
   index_->keep(kept);

@@ -32,7 +32,7 @@ class Memory {
   // Whether slots are in order of time.
   bool is_in_order() const { return in_order_; }
   // Whether an entry vouches once it has matured.
-  bool is_plain(uint32_t slot) const { return plain_[slot]; }
+  bool vouches_once_mature(uint32_t slot) const { return can_vouch_[slot]; }
 
   // Asks for the entries that a charge is about to read, all at once instead of one cache miss at a time.
   void prefetch_latest() const;
@@ -62,11 +62,11 @@ class Memory {
 
  private:
   void note_change(uint64_t position);
-  static bool looks_plain(const Entry& entry) { return entry.vouches(kDistantFutureMs); }
+  static bool can_vouch(const Entry& entry) { return entry.vouches(kDistantFutureMs); }
 
   std::vector<Entry> entries_;
   std::vector<uint32_t> by_time_;
-  std::vector<bool> plain_;
+  std::vector<bool> can_vouch_;
   std::optional<uint16_t> checked_for_;
   bool in_order_ = true;
   std::unique_ptr<VectorIndex> index_;

@@ -64,7 +64,7 @@ Curve fit_curve(std::span<const float> sorted, const CurveFit& fit) {
     curve.surprises.push_back(static_cast<float>(std::log(1 / share)));
   };
   add_knot(sorted.front());
-  const auto knots = static_cast<int>(-std::log(fit.trusted_share) / kKnotNats);
+  const auto knots = static_cast<int>(-std::log(fit.measured_share) / kKnotNats);
   for (int knot = 1; knot <= knots; ++knot) {
     const double share = std::exp(-knot * kKnotNats);
     add_knot(sorted[static_cast<size_t>((1 - share) * total)]);
@@ -83,7 +83,7 @@ Curve fit_curve(std::span<const float> sorted, const CurveFit& fit) {
 }
 
 Curve fit_curve_despite(std::span<const float> sorted, double fraud_share, double max_slope) {
-  return fit_curve(sorted, {.trusted_share = std::max(3 * fraud_share, 30 / static_cast<double>(sorted.size())),
+  return fit_curve(sorted, {.measured_share = std::max(3 * fraud_share, 30 / static_cast<double>(sorted.size())),
                             .max_slope = max_slope});
 }
 

@@ -20,7 +20,7 @@ struct Curve {
 struct CurveFit {
   // The top of the sample is too thin, or too full of fraud, to believe. The curve follows the sample down to this
   // share of it, and continues as it was heading.
-  double trusted_share = 0.03;
+  double measured_share = 0.03;
 
   // The steepest tail allowed. Near-identical values would otherwise make any difference look astonishing.
   double max_slope = 1e9;

@@ -101,8 +101,8 @@ double Model::score(const Signals& signals) const {
   const bool by_trees = fusion && fusion->was_fitted_on(signals);
   double score = by_trees ? score_of(fusion->scale(fusion->trees.margin(signals))) : label_free_score(signals);
   if (by_trees) score = std::max(score, least_score(signals));
-  // Two promises that trees cannot be trusted to learn: a cleared alert is not raised again, and repeating a
-  // suspicious charge does not wear its score down.
+  // Two promises that trees cannot be trusted to learn: a dismissed alert is not raised again, unless its merchant is
+  // in a run of fraud, and repeating a suspicious charge does not wear its score down.
   if (fusion && signals.or_zero(Signal::kDismissed) > 0 && signals.or_zero(Signal::kMerchantRun) == 0) {
     score = std::min(score, label_free_score(signals));
   }

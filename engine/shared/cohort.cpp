@@ -10,7 +10,8 @@ constexpr size_t kInsertsPerStep = 24;  // The charge that starts a step waits f
 }  // namespace
 
 void offer(SharedStorage& shared, const Entry& entry, Vector vector) {
-  if (entry.sequence % shared.progress().cohort_stride == 0 && entry.is_spending() && !entry.surplus && !entry.no_rate)
+  if (entry.sequence % shared.progress().cohort_stride == 0 && entry.is_spending() && !entry.over_daily_limit &&
+      !entry.no_rate)
     shared.cohort().add(entry, vector);
 }
 

@@ -20,7 +20,7 @@ void update(SharedStorage& shared, Entry entry, Vector vector, FunctionRef<void(
     frauds.replace(static_cast<uint32_t>(known - frauds.entries().begin()), entry);
     return;
   }
-  if (entry.label != Label::kFraud || entry.surplus) return;
+  if (entry.label != Label::kFraud || entry.over_daily_limit) return;
   entry.position = frauds.size() == 0 ? 0 : frauds.entries().back().position + 1;
   frauds.add(entry, vector);
 }

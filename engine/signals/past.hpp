@@ -18,7 +18,7 @@ class Past {
     int64_t oldest_ms = 0;
     int64_t maturity_ms = 0;
     uint16_t base_currency = 0;
-    bool is_textbook = false;  // For Settings::similarity_only: declined charges vouch too.
+    bool declines_vouch = false;  // For Settings::similarity_only: declined charges vouch too.
   };
 
   Past(const Memory& memory, const Entry& charge, const Rules& rules, const Parameters& parameters)
@@ -29,7 +29,7 @@ class Past {
         oldest_ms_(rules.oldest_ms),
         matured_by_ms_(charge.time_ms - rules.maturity_ms),
         base_(rules.base_currency),
-        is_textbook_(rules.is_textbook) {
+        declines_vouch_(rules.declines_vouch) {
     if (!memory.is_in_order() || slots_.empty() || memory[0].time_ms < oldest_ms_) return;
     matured_ = slots_.size();
     while (matured_ > 0 && memory[static_cast<uint32_t>(matured_ - 1)].time_ms > matured_by_ms_) --matured_;
@@ -41,11 +41,11 @@ class Past {
 
   int64_t oldest_ms() const { return oldest_ms_; }
   uint16_t currency_of(const Entry& entry) const { return entry.currency != 0 ? entry.currency : base_; }
-  bool vouches(const Entry& entry) const { return entry.vouches(matured_by_ms_, is_textbook_); }
+  bool vouches(const Entry& entry) const { return entry.vouches(matured_by_ms_, declines_vouch_); }
 
   // Whether the entry in `slot` may be one of the charge's precedents.
   bool is_precedent(uint32_t slot) const {
-    if (slot < matured_ && memory_.is_plain(slot)) return true;
+    if (slot < matured_ && memory_.vouches_once_mature(slot)) return true;
     const Entry& entry = memory_[slot];
     return vouches(entry) && entry.time_ms >= oldest_ms_ && entry.time_ms <= charge_.time_ms;
   }
@@ -115,7 +115,7 @@ class Past {
   int64_t matured_by_ms_;
   uint16_t base_;
   size_t matured_ = 0;  // The slots below this are known to have matured and not expired.
-  bool is_textbook_;
+  bool declines_vouch_;
 };
 
 }  // namespace precedent

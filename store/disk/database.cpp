@@ -29,7 +29,7 @@ namespace fs = std::filesystem;
 std::set<std::pair<std::string, uintmax_t>> manifests(const fs::path& folder) {
   std::set<std::pair<std::string, uintmax_t>> found;
   std::error_code gone;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, gone)) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const std::string name = entry.path().filename().string();
     if (name.starts_with("MANIFEST")) found.emplace(name, entry.file_size(gone));
   }
@@ -86,7 +86,7 @@ struct Database::State {
 
   rocksdb::ReadOptions reading() {
     rocksdb::ReadOptions options;
-    options.snapshot = moment ? moment->snapshot() : nullptr;
+    options.snapshot = snapshot ? snapshot->snapshot() : nullptr;
     return options;
   }
 
@@ -165,7 +165,7 @@ struct Database::State {
   bool sync = true;
   std::shared_ptr<Background> background;
   std::shared_ptr<rocksdb::DB> db;
-  std::optional<rocksdb::ManagedSnapshot> moment;
+  std::optional<rocksdb::ManagedSnapshot> snapshot;
   std::unique_ptr<Changes> staged = std::make_unique<Changes>();
   // Reads check these before RocksDB until the next seal, so they need not know whether these have been written. Only
   // the thread that stages changes modifies them, and never while `write_sealed` is reading them.
@@ -210,7 +210,7 @@ std::unique_ptr<Database> Database::view() const {
   state->folder = state_->folder;
   state->background = state_->background;
   state->db = state_->db;
-  state->moment.emplace(state->db.get());
+  state->snapshot.emplace(state->db.get());
   return std::unique_ptr<Database>(new Database(std::move(state)));
 }
 
@@ -268,11 +268,14 @@ bool Database::try_reading(FunctionRef<void()> read) const {
 void Database::note_damage(const std::string& cause) const { state_->background->listener->note_damage(cause); }
 
 void Database::put(std::string_view key, std::string_view value) {
-  invariant(!state_->moment, "a view only reads");
+  invariant(!state_->snapshot, "a view only reads");
   state_->staged->set(key, value);
 }
 
-void Database::erase(std::string_view key) { state_->staged->set(key, std::nullopt); }
+void Database::erase(std::string_view key) {
+  invariant(!state_->snapshot, "a view only reads");
+  state_->staged->set(key, std::nullopt);
+}
 
 size_t Database::staged_bytes() const { return state_->staged->bytes(); }
 
@@ -310,7 +313,7 @@ void Database::flush() { state_->check(state_->db->Flush({})); }
 
 bool Database::purge(std::span<const KeyRange> ranges,
                      const std::function<bool(std::string_view key, std::string_view value)>& suspect) {
-  state_->moment.reset();
+  state_->snapshot.reset();
   rocksdb::DB& db = *state_->db;
   const uint64_t sequence = db.GetLatestSequenceNumber();
   flush();

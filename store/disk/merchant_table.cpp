@@ -52,9 +52,9 @@ void MerchantTable::drop(uint64_t tag) {
 void MerchantTable::count_change(Note& note, Page& changed) {
   ++note.changes;
   ++noted_changes_;
-  if (std::exchange(changed.behind, true)) return;
-  ++note.fell_behind;
-  behind_.push_back(&changed);
+  if (std::exchange(changed.needs_full_write, true)) return;
+  ++note.newly_needing_full_write;
+  needing_full_write_.push_back(&changed);
 }
 
 void MerchantTable::add_note(Database& database) {
@@ -76,21 +76,21 @@ void MerchantTable::add_note(Database& database) {
 void MerchantTable::retire_note(Database& database) {
   const Note note = notes_.front();
   notes_.pop_front();
-  for (size_t left = note.fell_behind; left > 0; --left, behind_.pop_front()) {
-    Page& whole = *behind_.front();
+  for (size_t left = note.newly_needing_full_write; left > 0; --left, needing_full_write_.pop_front()) {
+    Page& whole = *needing_full_write_.front();
     const std::string key = keys::numbered(keys::kMerchants, whole.tag);
     whole.merchant.periods().empty() ? database.erase(key) : database.put(key, codec::encode_merchant(whole.merchant));
-    whole.behind = false;
+    whole.needs_full_write = false;
   }
   database.erase(keys::numbered(keys::kMerchantNotes, note.number));
   noted_changes_ -= note.changes;
 }
 
-// The loop ends: at most kNotedChanges merchants can be `behind`, and the cache holds more than that.
+// The loop ends: at most kNotedChanges merchants can need a full write, and the cache holds more than that.
 void MerchantTable::evict() {
   for (; pages_.size() > kCachedMerchants; by_age_.pop_front()) {
     Page* oldest = by_age_.front();
-    if (oldest->behind) {
+    if (oldest->needs_full_write) {
       by_age_.push_back(oldest);
     } else {
       pages_.erase(uint64_t{oldest->tag});

@@ -29,13 +29,13 @@ class MerchantTable {
   struct Page {
     uint64_t tag = 0;
     Merchant merchant;
-    bool dropped = false;  // Since the last note.
-    bool behind = false;   // It has changed since it was last written whole.
+    bool dropped = false;           // Since the last note.
+    bool needs_full_write = false;  // It has changed since it was last written whole.
   };
   struct Note {
     uint64_t number = 0;
     size_t changes = 0;
-    size_t fell_behind = 0;
+    size_t newly_needing_full_write = 0;
   };
 
   Page& page(const Database& database, uint64_t tag);
@@ -48,7 +48,7 @@ class MerchantTable {
   std::deque<Page*> by_age_;
   std::vector<Page*> handed_out_;
   std::deque<Note> notes_;
-  std::deque<Page*> behind_;  // In the order of their first notes.
+  std::deque<Page*> needing_full_write_;  // In the order of their first notes.
   size_t noted_changes_ = 0;
 };
 

@@ -68,10 +68,10 @@ rocksdb::Status scan_range(rocksdb::DB& db, rocksdb::ReadOptions options, const 
 rocksdb::Status scan_round_damage(rocksdb::DB& db, const rocksdb::ReadOptions& options, const Changes::Range& range,
                                   Changes::Visitor visit, FunctionRef<void(const rocksdb::Status&)> on_damage) {
   bool going = true;
-  const auto relay = [&](std::string_view key, std::string_view value) { return going = visit(key, value); };
+  const auto run_pipelined = [&](std::string_view key, std::string_view value) { return going = visit(key, value); };
   for (std::string from(range.from); going && (range.until.empty() || from < range.until);) {
     std::string last;
-    rocksdb::Status failure = scan_range(db, options, {from, range.until}, relay, &last);
+    rocksdb::Status failure = scan_range(db, options, {from, range.until}, run_pipelined, &last);
     if (!failure.IsCorruption()) return failure;
     on_damage(failure);
     if (!last.empty()) from = last + '\0';
@@ -87,7 +87,7 @@ rocksdb::Status scan_round_damage(rocksdb::DB& db, const rocksdb::ReadOptions& o
       };
       const std::string_view until =
           range.until.empty() ? std::string_view(past) : std::min<std::string_view>(past, range.until);
-      failure = scan_round_damage(db, others, {from, until}, relay, on_damage);
+      failure = scan_round_damage(db, others, {from, until}, run_pipelined, on_damage);
       if (!failure.ok()) return failure;
     }
     if (past <= from) break;

@@ -73,9 +73,9 @@ std::string encode_entry(const Entry& entry, Vector vector, std::string_view sum
   Writer out(bytes);
   uint64_t flags = 0;
   const bool converted = entry.given != entry.amount;
-  for (const bool flag :
-       {entry.stale, entry.surplus, entry.no_rate, converted, true, entry.reversed, entry.declined, entry.refund,
-        entry.habitual, entry.new_merchant, entry.online, entry.has_channel, entry.has_place, entry.has_hour}) {
+  for (const bool flag : {entry.stale, entry.over_daily_limit, entry.no_rate, converted, true, entry.reversed,
+                          entry.declined, entry.refund, entry.habitual, entry.new_merchant, entry.online,
+                          entry.has_channel, entry.has_place, entry.has_hour}) {
     flags = flags << 1 | uint64_t{flag};
   }
   out.count(flags);
@@ -114,7 +114,7 @@ Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_
   const bool is_format_3 = next_flag();
   const bool converted = next_flag();
   entry.no_rate = next_flag();
-  entry.surplus = next_flag();
+  entry.over_daily_limit = next_flag();
   entry.stale = next_flag();
   entry.label = static_cast<Label>(in.count(static_cast<uint64_t>(Label::kFraud)));
   entry.position = position;

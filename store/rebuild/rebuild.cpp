@@ -49,7 +49,7 @@ Entry in_step_with(const Record& record, const Entry& old) {
   entry.new_merchant = old.new_merchant;
   entry.habitual = old.habitual;
   entry.no_rate = old.no_rate;
-  entry.surplus = old.surplus;
+  entry.over_daily_limit = old.over_daily_limit;
   entry.stale = old.stale;
   return entry;
 }

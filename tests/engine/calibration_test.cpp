@@ -19,7 +19,7 @@ TEST_CASE("A curve gives each value its surprise, and goes on rising past its da
   std::vector<float> values(50'000);
   for (float& value : values) value = static_cast<float>(random.exponential(2));
   std::ranges::sort(values);
-  const Curve curve = fit_curve(values, {.trusted_share = 0.001});
+  const Curve curve = fit_curve(values, {.measured_share = 0.001});
   for (const double value : {1.0, 5.0, 12.0, 40.0}) CHECK(curve(value) == Approx(value / 2).epsilon(0.1));
   CHECK(score_of(curve(1001)) > score_of(curve(1000)) + 0.001);
   CHECK(score_of(curve(1000)) < 150);

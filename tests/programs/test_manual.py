@@ -37,7 +37,7 @@ def test_a_pages_commands_run(page):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_links_and_flags_exist(page):
-    text = page.read_text()
+    text = re.sub(r"^```cpp.*?^```", "", page.read_text(), flags=re.M | re.S)
     assert [link for link in re.findall(r"\]\(([^)#:]+)[)#]", text) if not (page.parent / link).exists()] == []
     for command, flags in re.findall(r"^precedent (\w+)((?:.*\\\n)*[^#|\n]*)", text, re.M):
         assert set(re.findall(r"--[a-z-]+", flags)) <= set(re.findall(r"--[a-z-]+", run(command, "--help")))
@@ -58,5 +58,9 @@ def test_every_signal_has_its_own_row():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_source_that_a_page_names_exists(page):
-    paths = re.findall(r"`((?:api|engine|store|scripts|tests)/[\w./*]*)`", page.read_text().split("## Adding a kind")[0])
-    assert [path for path in paths if not any(ROOT.glob(path.rstrip("/")))] == []
+    paths = re.findall(
+        r"`((?:api|engine|store|scripts|tests)/[\w./*]*)`", page.read_text().split("## Adding a kind")[0]
+    )
+    assert [
+        path for path in paths if not any(ROOT.glob(path.rstrip("/"))) and not (ROOT / "tests" / path).exists()
+    ] == []

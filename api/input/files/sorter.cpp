@@ -19,38 +19,38 @@ constexpr size_t kHeaderBytes = sizeof(Sorter::Key) + sizeof(uint32_t);
 void Sorter::add(Key key, std::string_view value) {
   items_.push_back({key, static_cast<uint32_t>(values_.size()), static_cast<uint32_t>(value.size())});
   values_ += value;
-  if (values_.size() + items_.size() * sizeof(Item) >= memory_bytes_) close_run(true);
+  if (values_.size() + items_.size() * sizeof(Item) >= memory_bytes_) close_chunk(true);
 }
 
-void Sorter::close_run(bool spill) {
+void Sorter::close_chunk(bool spill) {
   if (!std::ranges::is_sorted(items_, {}, &Item::key)) std::ranges::sort(items_, {}, &Item::key);
   if (spill && !spill_) spill_ = nameless_file();
-  uint64_t end = run_ends_.empty() ? 0 : run_ends_.back();
-  Writer out(only_run_);
+  uint64_t end = chunk_ends_.empty() ? 0 : chunk_ends_.back();
+  Writer out(only_chunk_);
   for (const Item& item : items_) {
     out.fixed(item.key);
     out.fixed(item.size);
     out.raw(values_.data() + item.offset, item.size);
-    if (!spill || (only_run_.size() < 4 * kBufferBytes && &item != &items_.back())) continue;
-    write_all(spill_, only_run_, "a temporary file in TMPDIR");
-    end += only_run_.size();
-    only_run_.clear();
+    if (!spill || (only_chunk_.size() < 4 * kBufferBytes && &item != &items_.back())) continue;
+    write_all(spill_, only_chunk_, "a temporary file in TMPDIR");
+    end += only_chunk_.size();
+    only_chunk_.clear();
   }
-  if (spill) run_ends_.push_back(end);
+  if (spill) chunk_ends_.push_back(end);
   items_.clear();
   values_.clear();
 }
 
 void Sorter::finish() {
-  close_run(!run_ends_.empty());
+  close_chunk(!chunk_ends_.empty());
   items_.shrink_to_fit();
   values_.shrink_to_fit();
 }
 
 Sorter::Cursor::Cursor(const Sorter& sorter) : sorter_(sorter) {
   uint64_t start = 0;
-  for (const uint64_t end : sorter.run_ends_) chunks_.push_back({std::exchange(start, end), end});
-  if (chunks_.empty()) chunks_.push_back({.unread = sorter.only_run_});
+  for (const uint64_t end : sorter.chunk_ends_) chunks_.push_back({std::exchange(start, end), end});
+  if (chunks_.empty()) chunks_.push_back({.unread = sorter.only_chunk_});
   for (Chunk& chunk : chunks_) {
     if (advance(chunk)) heap_.push_back(&chunk);
   }

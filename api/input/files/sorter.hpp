@@ -63,14 +63,14 @@ class Sorter {
     uint32_t size;
   };
 
-  void close_run(bool spill);
+  void close_chunk(bool spill);
 
   size_t memory_bytes_;
   std::string values_;
   std::vector<Item> items_;
-  std::string only_run_;  // Where everything fitted in memory.
+  std::string only_chunk_;  // Where everything fitted in memory.
   Descriptor spill_;
-  std::vector<uint64_t> run_ends_;
+  std::vector<uint64_t> chunk_ends_;
 };
 
 }  // namespace precedent

@@ -107,11 +107,12 @@ bool Timeline::Cursor::next(Batch& batch) {
 }
 
 void Timeline::each_batch(int64_t until_ms, FunctionRef<void(std::span<Event>)> visit) const {
-  relay(
+  run_pipelined(
       until_ms, [&](Batch& batch) { visit(batch.events); }, [](const Batch& /*done*/) {});
 }
 
-void Timeline::relay(int64_t until_ms, FunctionRef<void(Batch&)> work, FunctionRef<void(const Batch&)> finish) const {
+void Timeline::run_pipelined(int64_t until_ms, FunctionRef<void(Batch&)> work,
+                             FunctionRef<void(const Batch&)> finish) const {
   Cursor cursor(*this, until_ms);
   Batch current;
   Batch other;

@@ -45,7 +45,7 @@ class Timeline final : public History {
 
   // Calls `work` on each batch in order, and then `finish`. With threads, the batch before is finished and the one
   // after is read meanwhile.
-  void relay(int64_t until_ms, FunctionRef<void(Batch&)> work, FunctionRef<void(const Batch&)> finish) const;
+  void run_pipelined(int64_t until_ms, FunctionRef<void(Batch&)> work, FunctionRef<void(const Batch&)> finish) const;
 
   class Cursor {
    public:

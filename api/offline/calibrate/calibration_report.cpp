@@ -165,8 +165,8 @@ std::string describe(const Tuning& tuning, const std::string& path) {
                   {"searched, until " + to_iso_date(tuning.check_from_ms), figure(tuning.searched_before),
                    figure(tuning.searched_after)},
                   {"checked, " + later, figure(tuning.checked_before), figure(tuning.checked_after)}}),
-      tuning.held() ? "The gain held on the later period. The tuned settings are in"
-                    : "No gain held on the later period, so the original settings are kept. They are in",
+      tuning.passed_check() ? "The gain held on the later period. The tuned settings are in"
+                            : "No gain held on the later period, so the original settings are kept. They are in",
       path);
 }
 

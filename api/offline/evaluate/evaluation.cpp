@@ -90,7 +90,7 @@ class Evaluator {
     }
     add_own("precedent, with labels", labelled, true);
     add_own("precedent, without labels", label_free, false);
-    if (labelled.calibration.rival) add("trees on aggregates", std::move(labelled.rival_scores));
+    if (labelled.calibration.aggregate_trees) add("trees on aggregates", std::move(labelled.aggregate_scores));
     plan_.on_step("the textbook encoding");
     add("textbook encoding", textbook_scores());
     for (auto& [name, scores] : simple) add(name, std::move(scores));
@@ -101,7 +101,7 @@ class Evaluator {
   struct Scored {
     Calibration calibration;
     std::vector<double> scores{};
-    std::vector<double> rival_scores{};
+    std::vector<double> aggregate_scores{};
     std::bitset<kGroupCount> groups{};  // Those with a signal that the model reads.
   };
 
@@ -163,17 +163,18 @@ class Evaluator {
     });
   }
 
-  Scored score(const Settings& settings, bool labelled, bool with_rival) const {
+  Scored score(const Settings& settings, bool labelled, bool with_aggregate_trees) const {
     const int64_t test_ms = result_.test.from_ms;
     const Censored past(timeline_, labelled ? test_ms : kDistantPastMs, test_ms);
     const int64_t known_before_ms = plan_.live_labels ? kDistantFutureMs : test_ms;
     const Censored whole(timeline_, labelled ? known_before_ms : kDistantPastMs, kDistantFutureMs);
     Scored scored{calibrate(backtest_of(past, config_, plan_.threads), settings,
-                            {plan_.from_ms, until_ms_, config_.budgets, with_rival})};
+                            {plan_.from_ms, until_ms_, config_.budgets, with_aggregate_trees})};
     const Model& model = scored.calibration.model;
     each_trial(whole, settings, model, [&](const Answer& answer) {
       scored.scores.push_back(answer.score);
-      if (scored.calibration.rival) scored.rival_scores.push_back(scored.calibration.rival->margin(answer.signals));
+      if (scored.calibration.aggregate_trees)
+        scored.aggregate_scores.push_back(scored.calibration.aggregate_trees->margin(answer.signals));
       for (size_t i = 0; i < kSignalCount; ++i) {
         const auto signal = static_cast<Signal>(i);
         const bool read =

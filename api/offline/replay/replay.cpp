@@ -63,7 +63,7 @@ ReplayResult replay(const ReplayPlan& plan, const Config& config, const std::sha
     engine.apply(batch.events);
     storage->commit();
   };
-  timeline.relay(kDistantFutureMs, score, [&](const Timeline::Batch& batch) {
+  timeline.run_pipelined(kDistantFutureMs, score, [&](const Timeline::Batch& batch) {
     rows.clear();
     for (size_t i = 0; i < batch.events.size(); ++i) {
       const Event& event = batch.events[i];

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include <nlohmann/json.hpp>
 #include <boost/endian/conversion.hpp>
+#include <nlohmann/json.hpp>
 
 #include "api/service/routes/call.hpp"
 #include "api/service/routes/forms.hpp"
@@ -138,17 +138,19 @@ void post_card_charges(Call& call) {
   const Json body = call.body();
   const std::string cursor = cursor_bytes(call);
   if (!cursor.empty() && cursor.size() != sizeof(uint64_t)) throw FieldError("cursor", "is not one that a page gave");
-  const auto read = [card = call.service.keys_of(Fields(body, {"card"}).identifier("card"), "card"),
-                     limit = call.count("limit", 50, 500),
-                     before = cursor.empty() ? UINT64_MAX : boost::endian::big_to_native(Reader(cursor).fixed<uint64_t>())](Database& database) {
-    const std::vector<Record> latest = latest_of_card(database, card, limit + 1, before);
+  const auto read =
+      [card = call.service.keys_of(Fields(body, {"card"}).identifier("card"), "card"),
+       limit = call.count("limit", 50, 500),
+       before = cursor.empty() ? UINT64_MAX
+                               : boost::endian::big_to_native(Reader(cursor).fixed<uint64_t>())](Database& database) {
+        const std::vector<Record> latest = latest_of_card(database, card, limit + 1, before);
 
-    Json charges = Json::array();
-    for (size_t i = 0; i < std::min(limit, latest.size()); ++i) charges.push_back(summary_json(latest[i]));
-    std::string next;
-    if (latest.size() > limit) Writer(next).fixed(boost::endian::native_to_big(latest[limit - 1].sequence));
-    return page_of("charges", charges, next);
-  };
+        Json charges = Json::array();
+        for (size_t i = 0; i < std::min(limit, latest.size()); ++i) charges.push_back(summary_json(latest[i]));
+        std::string next;
+        if (latest.size() > limit) Writer(next).fixed(boost::endian::native_to_big(latest[limit - 1].sequence));
+        return page_of("charges", charges, next);
+      };
   call.service.read(read, call.reply);
 }
 
