@@ -213,8 +213,9 @@ bool is_secret(std::string_view attribute, std::string_view value) {
 // One unbroken number, perhaps within a word.
 bool is_like_an_id(std::string_view value) {
   const auto is_plain = [](char c) { return is_letter(c) || is_digit(c) || c == '-' || c == '_'; };
+  const auto matches = [](char c, bool digit) { return is_digit(c) == digit; };
   return std::ranges::all_of(value, is_plain) &&
-         !std::ranges::search_n(value, kShortestCard, true, {}, is_digit).empty();
+         std::search_n(value.begin(), value.end(), kShortestCard, true, matches) != value.end();
 }
 
 // Such as `order_id`, `deviceid`, `invoice_no` or `reference`, and not `paid` or `order_note`.

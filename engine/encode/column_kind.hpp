@@ -47,7 +47,7 @@ using Options = std::vector<std::pair<std::string_view, OptionValue>>;
 // All that the rest of the program knows of one kind of column.
 struct ColumnKind {
   std::string_view name;
-  std::string_view option_names = "";  // Separated by spaces.
+  std::string_view option_names{};  // Separated by spaces.
   // `remote_model` is the outside embedder's, or empty if none is configured.
   void (*read)(OptionReader& options, std::string_view remote_model,
                ColumnSpec& spec) = [](OptionReader&, std::string_view, ColumnSpec&) {};

@@ -83,8 +83,8 @@ TEST_CASE("Erasures, reissues and reloads take effect at their place in a batch"
   const Scratch scratch;
   const std::vector<Event> at_once = DiskRig(scratch / "at once").run(events);
   DiskRig rig(scratch / "one by one");
-  std::vector<Event> one_by_one;
-  for (const Event& event : events) one_by_one.push_back(rig.run(event));
+  std::vector<Event> one_by_one = events;
+  for (Event& event : one_by_one) event = rig.run(event);
   CHECK(first_difference(answers_of(at_once), answers_of(one_by_one)).empty());
   CHECK(at_once[200].erased_charges > 10);
   CHECK(rig.store.owner(replacement) == card_named("card 2"));

@@ -17,8 +17,8 @@ ColumnSpec read_column(Section& section, const EmbedderOptions& embedder) {
   section.read("name", column.name);
   column.name = name_key(column.name);
   section.read("weight", column.weight, 0.001, 1000);
-  std::vector<std::string_view> names;
-  for (const ColumnKind* kind : kinds::kAll) names.push_back(kind->name);
+  std::array<std::string_view, kinds::kAll.size()> names;
+  std::ranges::transform(kinds::kAll, names.begin(), &ColumnKind::name);
   const std::optional<size_t> chosen = section.choice("kind", names);
   if (column.name.empty() || !chosen) {
     // A misspelling of one of these two is the likelier mistake, and the better one to report.
@@ -41,8 +41,8 @@ struct OptionToml {
   std::string operator()(const std::string& text) const { return toml_string(text); }
   template <class Member>
   std::string operator()(const std::vector<Member>& list) const {
-    std::vector<std::string> members;
-    for (const Member& member : list) members.push_back((*this)(member));
+    std::vector<std::string> members(list.size());
+    std::ranges::transform(list, members.begin(), *this);
     return fmt::format("[{}]", fmt::join(members, ", "));
   }
   std::string operator()(auto number) const { return fmt::to_string(number); }
