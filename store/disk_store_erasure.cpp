@@ -112,7 +112,10 @@ size_t DiskStore::erase(const CardKeys& card, const Author& author) {
 
 bool DiskStore::drop_if_erased(const WebhookCharge& waiting) {
   const Charge& charge = waiting.charge;
-  if (waiting.erased_id.empty() && !was_erased_since(database_, charge.card, waiting.arrived_ms)) return false;
+  // A retry may arrive after the erasure, and is known by its id.
+  if (waiting.erased_id.empty() && !was_erased_since(database_, charge.card, waiting.arrived_ms) &&
+      !records_.find(charge.id).erased)
+    return false;
   const std::string id_key = waiting.erased_id.empty() ? keys::id(charge.id) : waiting.erased_id;
   if (!database_.get(id_key)) records_.add_tombstone(id_key, {charge.time.unix_ms, progress_.next_sequence++}, 0);
   unknown_id_.reset();

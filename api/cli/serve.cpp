@@ -6,7 +6,7 @@
 #include "api/cli/common.hpp"
 #include "api/service/http/log.hpp"
 #include "api/service/http/server.hpp"
-#include "api/service/processors/processor.hpp"
+#include "api/service/processors/processors.hpp"
 #include "api/service/routes/router.hpp"
 
 namespace precedent {
@@ -16,7 +16,9 @@ void run_serve(const Arguments& arguments) {
   ::prctl(PR_SET_THP_DISABLE, 1L, 0L, 0L, 0L);
   static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
   const ServiceConfig config = configure(arguments);
-  for (const auto& [processor, webhook] : config.webhooks) webhook_secrets(webhook);
+  for (const Processor* processor : kProcessors) {
+    if (config.webhooks.contains(processor->name)) check_secrets(*processor, config.webhooks.at(processor->name));
+  }
 
   const Logging logging;
   Server server(arguments.listen, config.server);

@@ -147,6 +147,16 @@ def test_a_webhook_on_a_damaged_card_outlasts_a_kill_and_is_learned_after_salvag
     assert fell_back and f"\nprecedent_webhooks_unstored {len(fell_back)}\n" in server.ok("/metrics")
     server.kill()
 
+    shutil.copytree("store", "still damaged")
+    server = serve("--config", config, store="still damaged", env=KEY | ENV)
+    for card in fell_back:
+        server.ok("/v1/cards/erase", {"card": card})
+    eventually(lambda: Path("still damaged/fallbacks").stat().st_size == 0)
+    server.stop()
+    server = serve("--config", config, store="still damaged", env=KEY | ENV)
+    to_lithic(server, requests[fell_back[0]])
+    eventually(lambda: Path("still damaged/fallbacks").stat().st_size == 0)
+
     run("backup", "--store", "store", "--out", "backup")
     run("restore", "backup", "--store", "restored")
     run("restore", "backup", "--store", "erased")

@@ -62,6 +62,9 @@ def test_an_adapter_is_off_until_it_is_configured_in_full(serve):
     flags = ("serve", "--store", "other", "--config")
     assert "checks_no_funds" in refused(*flags, write("c.toml", '[stripe]\non_failure = "approve"'), env=ENV)
     assert "PRECEDENT_STRIPE_SECRET" in refused(*flags, write("c.toml", f"[stripe]\n{ON}"))
+    assert "base64" in refused(
+        *flags, write("c.toml", f"[lithic]\n{ON}"), env={"PRECEDENT_LITHIC_SECRET": "whsec_!!!!"}
+    )
 
 
 def test_a_wrong_or_stale_signature_is_refused(server):

@@ -26,6 +26,16 @@ std::vector<std::string> webhook_secrets(const WebhookOptions& options) {
   return secrets;
 }
 
+void check_secrets(const Processor& processor, const WebhookOptions& options) {
+  const std::vector<std::string> secrets = webhook_secrets(options);
+  try {
+    processor.verify({}, secrets, 0, 0);
+  } catch (const Problem&) {  // Only the signature is missing, so the secrets can be used.
+  } catch (const std::runtime_error& error) {
+    throw InputError(error.what());
+  }
+}
+
 void check_signature(std::span<const std::string_view> offered, std::span<const std::string> right,
                      std::string_view signed_at, int64_t now_ms, int64_t max_age_ms) {
   bool matched = false;

@@ -47,6 +47,9 @@ struct Processor {
 // The secrets that a webhook's variables hold. Throws InputError if none is set.
 std::vector<std::string> webhook_secrets(const WebhookOptions& options);
 
+// Throws InputError unless they are set, and of the form that the processor gives.
+void check_secrets(const Processor& processor, const WebhookOptions& options);
+
 // What the adapters share.
 
 // Throws Problem unless one of the offered signatures is one of the right ones, and the time, in Unix seconds, is
