@@ -32,8 +32,9 @@ program() {
   fi
 }
 
-# One system makes a model and a store with graphs. The other must score the next days exactly as the first does, and
-# the first must then read what the other wrote.
+# One system makes a model and a store with graphs. The other must answer the next days as the first does, and the
+# first must then read what the other wrote. The two C libraries round log1pf differently, which can cross a tree's split,
+# so a score may move a little. All else up to the reasons must be equal.
 pass() {
   local from=$1 to=$2 system
   local flags=(--config hnsw.toml --model "$from.json")
@@ -44,9 +45,12 @@ pass() {
     # An erasure rewrites tables.
     echo card-1 | program "$system" erase --store "$from-$system" >/dev/null
   done
-  as_root cmp "$root/exchange/$from-$from.csv" "$root/exchange/$from-$to.csv"
-  echo "From $from to $to, the scores are the same, and back: $(program "$from" verify --store "$from-$to")"
-  program "$from" verify --store "$from-$to" >/dev/null
+  echo "From $from to $to:"
+  as_root awk -F, 'NR == FNR { id[FNR] = $1 $3 $4 $5; score[FNR] = $2; rows = FNR; next }
+    { gap = $2 - score[FNR]; moved += gap != 0; wrong += id[FNR] != $1 $3 $4 $5 || gap > 1 || gap < -1 }
+    END { print rows - 1, "charges;", moved, "scores moved;", wrong, "answers differ"; exit wrong > 0 || FNR != rows }' \
+    "$root/exchange/$from-$from.csv" "$root/exchange/$from-$to.csv"
+  program "$from" verify --store "$from-$to"
 }
 
 build release precedent
