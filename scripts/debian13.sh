@@ -33,8 +33,8 @@ program() {
 }
 
 # One system makes a model and a store with graphs. The other must answer the next days as the first does, and the
-# first must then read what the other wrote. The two C libraries round log1pf differently, which can cross a tree's split,
-# so a score may move a little. All else up to the reasons must be equal.
+# first must then read what the other wrote. The two C libraries round log1pf differently, which can cross a tree's
+# split, so a score may move a little. The decision, similarity and baseline must be equal.
 pass() {
   local from=$1 to=$2 system
   local flags=(--config hnsw.toml --model "$from.json")
@@ -46,6 +46,7 @@ pass() {
     echo card-1 | program "$system" erase --store "$from-$system" >/dev/null
   done
   echo "From $from to $to:"
+  # shellcheck disable=SC2016
   as_root awk -F, 'NR == FNR { id[FNR] = $1 $3 $4 $5; score[FNR] = $2; rows = FNR; next }
     { gap = $2 - score[FNR]; moved += gap != 0; wrong += id[FNR] != $1 $3 $4 $5 || gap > 1 || gap < -1 }
     END { print rows - 1, "charges;", moved, "scores moved;", wrong, "answers differ"; exit wrong > 0 || FNR != rows }' \
