@@ -18,7 +18,6 @@ namespace precedent {
 namespace {
 
 constexpr size_t kInsertsPerCharge = 8;
-constexpr size_t kWorthThreads = 16;
 
 // A batch does not fit in the CPU's cache, and a record's long strings are on the heap, so they need their own
 // prefetch.
@@ -48,6 +47,7 @@ Engine::Engine(Settings settings, Rulebook rulebook, Storage& storage, size_t th
       horizon_ms_(limits_.horizon_ms(storage.progress().newest_ms)),
       rates_(settings_.currencies, fixed_home() != 0 ? fixed_home() : storage.progress().currency.code),
       workers_(threads),
+      keys_(settings_, storage, workers_),
       segment_ids_(std::make_unique<IdSet>()) {
   for (size_t i = 0; i < workers_.size(); ++i) judges_.push_back(std::make_unique<Judge>(settings_));
   storage_.progress().limits = limits_;
@@ -55,6 +55,16 @@ Engine::Engine(Settings settings, Rulebook rulebook, Storage& storage, size_t th
     drop_before(*shared, horizon_ms_);
     with_current_rates(*shared);
   }
+  adopt(rulebook_);
+  keys_.refill_if_stale(rates_, horizon_ms_);
+}
+
+void Engine::adopt(Rulebook rulebook) {
+  for (std::shared_ptr<const Model>* model : {&rulebook.model, &rulebook.shadow}) {
+    if (*model) *model = std::make_shared<Model>((*model)->made_for(keys_.list()));
+  }
+  rulebook_ = std::move(rulebook);
+  keys_.follow(*rulebook_.model);
 }
 
 Engine::~Engine() = default;
@@ -90,7 +100,7 @@ void Engine::take_operation(Event& event) {
   const Operation& operation = *event.operation;
   if (event.kind == Event::Kind::kReload) {
     storage_.note_reload(operation.description, operation.author);
-    rulebook_ = *operation.rulebook;
+    adopt(*operation.rulebook);
     return;
   }
   try {
@@ -170,7 +180,7 @@ bool Engine::look_up(Event& event) {
     charge.card = storage_.owner(charge.card);
     if (std::optional<Record> known = event.kind == Event::Kind::kCharge ? storage_.find(charge.id) : std::nullopt) {
       if (event.any_time) charge.time = known->charge.time;
-      event.status = known->charge == charge ? Event::Status::kRepeated : Event::Status::kConflict;
+      event.status = event.is_vetted || known->charge == charge ? Event::Status::kRepeated : Event::Status::kConflict;
       if (event.status == Event::Status::kConflict) return false;
       await(*known, record.awaited);
       record = std::move(*known);
@@ -207,11 +217,12 @@ void Engine::take_charge(Event& event) {
 
   record.follow_ups.clear();
   record.superseded.clear();
-  record.answer.signals = {};
+  keys_.list().reset(record.answer.signals);
+  const int64_t oldest_ms = std::max(horizon_ms_, time_ms - limits_.kept_ms());
   if (const uint64_t tag = tag_of(charge.merchant_or_name())) {
     Merchant& merchant = storage_.merchant(tag);
     const int64_t delay_ms = rulebook_.model->label_delay_ms.value_or(settings_.label_delay_ms);
-    merchant.describe(time_ms, delay_ms, std::max(horizon_ms_, time_ms - limits_.kept_ms()), record.answer.signals);
+    merchant.describe(time_ms, delay_ms, oldest_ms, record.answer.signals);
     if (learn && !charge.is_refund() && !event.is_copy) merchant.count_charge(time_ms);
   }
   if (learn) {
@@ -223,6 +234,8 @@ void Engine::take_charge(Event& event) {
   Job& job = add_job(event, with_current_rates(storage_.memory(charge.card)), learn);
   // A dry run cannot change the home currency. If its currency would have become the home one, it is not converted.
   if (home != rates_.home()) job.rate = 1;
+  using enum KeyTracker::Learners;
+  keys_.add(record, job.rate, oldest_ms, !learn || time_ms < horizon_ms_ ? kNobody : event.is_copy ? kCard : kAll);
 }
 
 void Engine::advance_time(int64_t time_ms) {
@@ -242,7 +255,7 @@ Engine::Job& Engine::add_job(Event& event, Memory& card, bool learn) {
   job.card = &card;
   job.rate = rate_of(event.record.charge);
   job.learn = learn;
-  job.frauds_known = storage_.known_frauds().size();
+
   segment_ids_->insert(quick_hash(event.record.charge.id));
   if (!event.record.awaited.empty())
     segment_due_ms_ = std::min(segment_due_ms_, event.record.awaited.front().arrived_ms);
@@ -258,8 +271,8 @@ void Engine::run_job(Job& job, Judge& judge, const Memory& cohort, const Memory&
   judge.encode(record.charge, job.rate, job.vector);
   job.entry = Entry::of(record.charge, job.rate);
   const int64_t oldest_ms = std::max(horizon_ms_, job.entry.time_ms - limits_.kept_ms());
-  judge.judge(record.charge, job.entry, job.vector, {card, cohort, known_frauds, job.frauds_known, oldest_ms},
-              rulebook_, rates_, record.answer);
+  judge.judge(record.charge, job.entry, job.vector, {card, cohort, known_frauds, oldest_ms}, rulebook_, rates_,
+              record.answer);
   if (!job.learn || job.entry.time_ms < horizon_ms_) return;
   if (job.entry.declined && job.event->decline_stands) withhold_good_news(record);
   job.entry.position = job.entry.sequence = record.sequence;
@@ -275,29 +288,15 @@ void Engine::judge_segment(std::span<Job> jobs) {
   const Memory& known_frauds = storage_.known_frauds();
   by_card_.clear();
   for (Job& job : jobs) by_card_.emplace_back(job.card, &job);
-  std::ranges::sort(by_card_);
-  std::atomic<size_t> claimed = 0;
-  const auto work = [&](size_t worker) {
-    constexpr size_t kClaim = 8;
-    const auto starts_card = [&](size_t i) {
-      return i == 0 || i == by_card_.size() || by_card_[i].first != by_card_[i - 1].first;
-    };
-    // A worker takes the cards whose first jobs lie in the stretch that it claims.
-    for (size_t next = claimed.fetch_add(kClaim); next < by_card_.size(); next = claimed.fetch_add(kClaim)) {
-      const size_t end = std::min(next + kClaim, by_card_.size());
-      while (next < end && !starts_card(next)) ++next;
-      if (next == end) continue;
-      for (; next < end || !starts_card(next); ++next) {
-        Job& job = *by_card_[next].second;
-        if (next + 2 < by_card_.size()) prefetch(by_card_[next + 2].second->event, sizeof(Event));
-        if (next + 1 < by_card_.size()) prefetch(by_card_[next + 1].second, sizeof(Job));
-        prefetch_text(job.event->record);
-        if (starts_card(next) && job.event->kind != Event::Kind::kFollowUp) job.card->prefetch_latest();
-        run_job(job, *judges_[worker], cohort, known_frauds);
-      }
-    }
-  };
-  workers_.size() == 1 || jobs.size() < kWorthThreads ? work(0) : workers_.run(work);
+  workers_.run_by_owner(by_card_, [&](size_t worker, size_t next) {
+    Job& job = *by_card_[next].second;
+    if (next + 2 < by_card_.size()) prefetch(by_card_[next + 2].second->event, sizeof(Event));
+    if (next + 1 < by_card_.size()) prefetch(by_card_[next + 1].second, sizeof(Job));
+    prefetch_text(job.event->record);
+    if ((next == 0 || by_card_[next - 1].first != job.card) && job.event->kind != Event::Kind::kFollowUp)
+      job.card->prefetch_latest();
+    run_job(job, *judges_[worker], cohort, known_frauds);
+  });
 }
 
 void Engine::finish_segment() {
@@ -306,6 +305,7 @@ void Engine::finish_segment() {
   // Erased one by one, because clear() takes time in proportion to the set's capacity, however short the segment.
   for (const Job& job : jobs) segment_ids_->erase(quick_hash(job.event->record.charge.id));
   segment_earliest_ms_ = segment_due_ms_ = kDistantFutureMs;
+  keys_.finish();
   judge_segment(jobs);
   for (const Job& job : jobs) {
     if (!job.learn) continue;

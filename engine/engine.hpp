@@ -9,6 +9,7 @@
 #include "engine/base/workers.hpp"
 #include "engine/event.hpp"
 #include "engine/judge.hpp"
+#include "engine/key_tracker.hpp"
 #include "engine/recall/storage.hpp"
 #include "engine/settings.hpp"
 
@@ -25,7 +26,8 @@ class Engine {
   // also the best size for a batch.
   static constexpr uint64_t kStepCharges = 4096;
 
-  // Throws InputError if the settings would lower the limits that the storage remembers.
+  // Throws InputError if the settings would lower the limits that the storage remembers. If they score other columns
+  // than the storage last had, it first fills the keys' memories again from the stored charges, and commits.
   Engine(Settings settings, Rulebook rulebook, Storage& storage, size_t threads = 1);
   ~Engine();
   Engine(const Engine&) = delete;
@@ -33,6 +35,8 @@ class Engine {
 
   const Settings& settings() const { return settings_; }
   const Rulebook& rulebook() const { return rulebook_; }
+  // The signals that its answers have.
+  const SignalList& signals() const { return keys_.list(); }
 
   // Handles the events as if one by one. Their charges must have passed `Encoder::check`.
   void apply(std::span<Event> events);
@@ -51,7 +55,7 @@ class Engine {
     Event* event = nullptr;
     Memory* card = nullptr;
     bool learn = false;
-    size_t frauds_known = 0;
+
     std::optional<double> rate;
     Entry entry;
     std::vector<int16_t> vector;
@@ -59,6 +63,7 @@ class Engine {
 
   struct IdSet;
 
+  void adopt(Rulebook rulebook);
   bool look_up(Event& event);
   void take_charge(Event& event);
   void take_follow_up(Event& event);
@@ -91,6 +96,7 @@ class Engine {
   int64_t horizon_ms_;  // Charges before it have expired, whether or not the storage has dropped them yet.
   Rates rates_;
   Workers workers_;
+  KeyTracker keys_;
   std::vector<std::unique_ptr<Judge>> judges_;  // One for each worker, so that they need no lock.
   std::vector<CardKey> cards_;
 

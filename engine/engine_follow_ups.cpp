@@ -92,6 +92,10 @@ void Engine::update_entries(Event& event, Label was) {
   });
   const Standing standing = record.standing();
   const bool changes_verdict = (was == Label::kFraud) != (standing.label == Label::kFraud);
+  if (changes_verdict) {
+    finish_segment();
+    keys_.relabel(record, standing.label == Label::kFraud, horizon_ms_);
+  }
   const auto take_standing = [&](Entry& entry) { entry.take_standing(record, std::nullopt); };
   // Most follow-ups need neither the charge's vector nor a rate.
   if (!changes_verdict && !standing.cleared &&
@@ -114,8 +118,6 @@ void Engine::update_shared_frauds(const Record& record, const Memory& card) {
   Entry entry = Entry::of(record.charge, rate);
   entry.sequence = record.sequence;
   entry.take_standing(record, rate);
-  // The segment could be about to evict the charge from its card.
-  if (card.size() + job_count_ > limits_.max_charges) finish_segment();
 
   const std::optional<uint32_t> slot = card.find(record.sequence);
   entry.over_daily_limit = !slot || card[*slot].over_daily_limit;
@@ -125,7 +127,7 @@ void Engine::update_shared_frauds(const Record& record, const Memory& card) {
   }
   std::vector<int16_t> vector;
   if (slot) vector.assign(card.index().at(*slot).begin(), card.index().at(*slot).end());
-  known_frauds::update(storage_, entry, vector, [&] { finish_segment(); });
+  known_frauds::update(storage_, entry, vector);
 }
 
 }  // namespace precedent

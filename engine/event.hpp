@@ -52,6 +52,8 @@ struct Event {
 
   // For a charge that was stamped on arrival, so that its retry carries another time.
   bool any_time = false;
+  // For a charge that the caller has compared with any that has its id, and found to be the same.
+  bool is_vetted = false;
   // For a follow-up: the id that its charge has if `record.charge.id` holds its card's number.
   std::string masked_id;
   // For a charge whose id is masked: a store from before format 3 already knows it by the original id. It is not
@@ -59,6 +61,8 @@ struct Event {
   bool had_unmasked = false;
   // For a backtest's charge: it is a copy, which its own card learns and other cards never see.
   bool is_copy = false;
+  // For a backtest's charge: it is part of a made-up incident.
+  bool is_planted = false;
   // For a backtest's charge: if it is declined, then as in real life no word ever comes that it was genuine.
   bool decline_stands = false;
 

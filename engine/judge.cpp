@@ -30,7 +30,7 @@ void describe_amounts(const Past& past, const Model& model, const Rates& rates, 
   const Population& population = model.population;
   const auto scale = static_cast<float>(1 / rates.of(pack_currency(population.currency())).value_or(1));
   if (!entry.no_rate) {
-    if (!entry.refund) signals[Signal::kAmount] = std::log1p(scale * entry.amount);
+    if (!entry.refund) signals[Signal::kAmount] = log1p_of(scale * entry.amount);
     population.describe(entry, scale * entry.amount, signals);
   }
   describe_habits(past, entry.no_rate ? kMissing : population.mean_amount() / scale, signals, facts);
@@ -143,8 +143,8 @@ void Judge::compare_with_frauds(const Past& past, Vector vector, const Memories&
   const Entry& charge = past.charge();
   const auto is_case = [&](uint32_t slot) {
     const Entry& fraud = frauds[slot];
-    return slot < memories.frauds_known && fraud.label == Label::kFraud && fraud.time_ms <= charge.time_ms &&
-           fraud.time_ms >= past.oldest_ms() && !past.memory().find(fraud.sequence);
+    return fraud.label == Label::kFraud && fraud.time_ms <= charge.time_ms && fraud.time_ms >= past.oldest_ms() &&
+           !past.memory().find(fraud.sequence);
   };
   frauds.index().search(vector, kMaxCitations, is_case, others_);
   if (others_.empty()) return;
@@ -160,10 +160,11 @@ void Judge::compare_with_frauds(const Past& past, Vector vector, const Memories&
   facts.similar_frauds = answer.similar_frauds.size();
 }
 
-void Judge::mute(Signals& signals) const {
+void Judge::mute(const SignalList& list, Signals& signals) const {
   if (settings_.muted.none()) return;
-  for (size_t i = 0; i < kSignalCount; ++i) {
-    if (settings_.muted[static_cast<size_t>(info(static_cast<Signal>(i)).group)]) signals.values[i] = kMissing;
+  for (size_t i = 0; i < list.size(); ++i) {
+    if (settings_.muted[static_cast<size_t>(list[i].group)])
+      (i < kSignalCount ? signals.values[i] : signals.listed[i - kSignalCount]) = kMissing;
   }
 }
 
@@ -180,11 +181,12 @@ Facts Judge::measure(const Charge& charge, const Past& past, Vector vector, cons
   describe_attempts(past, signals, facts);
   describe_travel(past, signals, facts);
   describe_carry(past, signals, facts);
-  mute(signals);
+  model.describe_values(signals);
+  mute(model.list, signals);
   model.weigh(signals);
 
   answer.similar_frauds.clear();
-  if (memories.frauds_known > 0 && !settings_.muted[static_cast<size_t>(Group::kKnownFraud)] &&
+  if (memories.known_frauds.size() > 0 && !settings_.muted[static_cast<size_t>(Group::kKnownFraud)] &&
       (answer.baseline != Baseline::kCard || model.label_free_score(signals) >= model.parameters.fraud_search_score)) {
     compare_with_frauds(past, vector, memories, answer, facts);
   }
@@ -200,7 +202,7 @@ void Judge::judge(const Charge& charge, Entry& entry, Vector vector, const Memor
   const Past past(memories.card, entry, rules, model.parameters);
 
   Signals& signals = answer.signals;
-  const std::optional<Signals> of_merchant = rulebook.shadow ? std::optional(signals) : std::nullopt;
+  if (rulebook.shadow) unjudged_ = signals;
   const Facts facts = measure(charge, past, vector, memories, model, rates, answer);
 
   const auto decide = [&](const Model& by, const Signals& seen, double score, const Rule* rule) {
@@ -213,7 +215,7 @@ void Judge::judge(const Charge& charge, Entry& entry, Vector vector, const Memor
   const Rule* rule = rulebook.policy.match(charge, answer.score);
   answer.rule = rule != nullptr ? rule->name : "";
   answer.decision = decide(model, signals, answer.score, rule);
-  explain(charge, entry, facts, model, answer);
+  explain({charge, past, facts, model, answer}, answer.reasons);
   if (!encoder_.unembedded().empty()) {
     answer.reasons.push_back("scored without " + std::string(encoder_.unembedded()) +
                              ", for which the embedder did not answer in time");
@@ -224,14 +226,16 @@ void Judge::judge(const Charge& charge, Entry& entry, Vector vector, const Memor
     Answer other;
     Signals& own = other.signals;
     if (shadow->parameters == model.parameters) {
-      // With equal parameters, only the amount signals, evidence and suspicion can differ for the shadow model.
-      own = signals;
+      // With equal parameters, only what depends on a model's population, evidence and suspicion can differ.
+      own = unjudged_;
+      own.values = signals.values;
       Facts unused;
       describe_amounts(past, *shadow, rates, own, unused);
-      mute(own);
+      shadow->describe_values(own);
+      mute(shadow->list, own);
       shadow->weigh(own);
     } else {
-      own = of_merchant.value_or(Signals());
+      own = unjudged_;
       measure(charge, Past(memories.card, entry, rules, shadow->parameters), vector, memories, *shadow, rates, other);
     }
 

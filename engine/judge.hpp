@@ -26,8 +26,8 @@ struct Memories {
   const Memory& card;
   const Memory& cohort;
   const Memory& known_frauds;
-  size_t frauds_known;  // Slots of `known_frauds` from this one on were labelled after the charge.
-  int64_t oldest_ms;    // Nothing earlier counts.
+
+  int64_t oldest_ms;  // Nothing earlier counts.
 };
 
 // Takes one charge from encoding to decision, and changes no memory. It holds working space, so each thread needs its
@@ -45,7 +45,7 @@ class Judge {
   // A vector with another amount, and all else as it was.
   void change_amount(Vector old, float amount, std::vector<int16_t>& vector);
 
-  // Fills `answer`, which must already hold the merchant's signals, and completes `entry` for the card's memory.
+  // Fills `answer`, which must already hold the signals of its keys, and completes `entry` for the card's memory.
   void judge(const Charge& charge, Entry& entry, Vector vector, const Memories& memories, const Rulebook& rulebook,
              const Rates& rates, Answer& answer);
 
@@ -54,7 +54,7 @@ class Judge {
                 const Rates& rates, Answer& answer);
   void reconstruct(const Past& past, Vector vector, const Memory& cohort, Answer& answer);
   void compare_with_frauds(const Past& past, Vector vector, const Memories& memories, Answer& answer, Facts& facts);
-  void mute(Signals& signals) const;
+  void mute(const SignalList& list, Signals& signals) const;
 
   const Settings& settings_;
   Encoder encoder_;
@@ -62,6 +62,7 @@ class Judge {
   std::vector<Neighbour> others_;
   std::vector<float> sum_;
   Charge converted_;
+  Signals unjudged_;
 };
 
 }  // namespace precedent

@@ -13,7 +13,7 @@ namespace precedent {
 namespace {
 
 // The marker names the database only once that exists, so a missing one is never mistaken for a new one.
-std::filesystem::path ready_database(StoreFolder& folder, const DatabaseOptions& options) {
+std::filesystem::path ready_database(StoreFolder& folder, const StoreOptions& store, const DatabaseOptions& options) {
   if (folder.marker().data.empty()) {
     Marker marker = folder.marker();
     marker.data = "data-1";
@@ -21,7 +21,7 @@ std::filesystem::path ready_database(StoreFolder& folder, const DatabaseOptions&
     { const Database created(folder.path() / marker.data, Database::Mode::kCreate, options); }
     folder.set_marker(marker);
   }
-  upgrade(folder);
+  upgrade(folder, store.hashed);
   // Even if the upgrade has to wait for the hashing key, the marker's format must change before anything new is
   // written.
   if (folder.marker().format < kStoreFormat) {
@@ -47,13 +47,14 @@ decltype(auto) reporting(const Database& database, Read read) {
 }  // namespace
 
 DiskStore::DiskStore(StoreFolder& folder, const StoreOptions& options, const DatabaseOptions& database)
-    : database_(ready_database(folder, database), Database::Mode::kWrite, database),
+    : database_(ready_database(folder, options, database), Database::Mode::kWrite, database),
       records_(database_),
       erasures_(folder.path()),
       cards_(options),
       cohort_(database_, std::string(keys::kCohort), 0),
       known_frauds_(database_, std::string(keys::kKnownFrauds), 0),
-      merchants_(database_) {
+      merchants_(database_),
+      keys_(options.cache_bytes / 2) {
   if (const std::optional<std::string> bytes = database_.get(keys::kProgress)) {
     progress_ = saved_progress_ = codec::decode_progress(*bytes);
   }
@@ -137,6 +138,7 @@ void DiskStore::stage() {
   known_frauds_.save(database_);
   histograms_.save(database_);
   merchants_.save(database_);
+  keys_.save(database_);
   if (progress_ != saved_progress_) database_.put(keys::kProgress, codec::encode_progress(progress_));
   saved_progress_ = progress_;
   cards_.evict();
@@ -146,11 +148,30 @@ void DiskStore::expire(int64_t horizon_ms, size_t limit) {
   histograms_.expire(database_, horizon_ms);
   records_.expire(horizon_ms, limit, [&](const Record& record) {
     database_.try_reading([&] { drop_before(memory(record.charge.card), horizon_ms); });
+    remove_from_keys(record);
+    keys_.remove(database_, card_id(record.charge.card), {record.charge.time.unix_ms, record.sequence});
     const uint64_t tag = tag_of(record.charge.merchant_or_name());
     if (tag == 0) return;
     const std::span<const Merchant::Period> periods = merchant(tag).periods();
     if (!periods.empty() && periods.back().number * Merchant::kPeriodMs < horizon_ms) merchants_.drop(tag);
   });
+}
+
+std::vector<uint64_t> DiskStore::remove_from_keys(const Record& record) {
+  std::vector<uint64_t> ids = key_ids_of(record.charge, progress_.keys);
+  for (const uint64_t id : ids) keys_.remove(database_, id, {record.charge.time.unix_ms, record.sequence});
+  return ids;
+}
+
+void DiskStore::refill_keys(int64_t from_ms, FunctionRef<void(std::span<Record>)> learn) {
+  constexpr size_t kAtOnce = 4096;
+  for (commit(); keys_.clear_some(database_);) commit();
+  std::vector<Record> records;
+  for (std::optional<Stamp> next = Stamp{from_ms, 0}; next; commit()) {
+    records.clear();
+    next = records_.read_some(*next, kAtOnce, records);
+    learn(records);
+  }
 }
 
 void DiskStore::note_reload(const std::string& description, const Author& author) {

@@ -9,6 +9,7 @@
 #include "store/disk/database.hpp"
 #include "store/disk/erasure_journal.hpp"
 #include "store/disk/fallback_journal.hpp"
+#include "store/disk/key_table.hpp"
 #include "store/disk/merchant_table.hpp"
 #include "store/disk/record_table.hpp"
 #include "store/disk/score_histograms.hpp"
@@ -41,6 +42,9 @@ class DiskStore final : public Storage {
   Memory& known_frauds() override { return known_frauds_.memory(); }
   Merchant& merchant(uint64_t tag) override { return merchants_.get(database_, tag); }
 
+  KeyMemory& key_memory(uint64_t id) override { return keys_.get(database_, id); }
+  void refill_keys(int64_t from_ms, FunctionRef<void(std::span<Record>)> learn) override;
+
   void commit() override;
   // The first half of a commit. `database().write_sealed()` is the second, and may overlap further work on the store.
   void seal();
@@ -64,6 +68,9 @@ class DiskStore final : public Storage {
   Database& database() { return database_; }
   RecordTable& records() { return records_; }
 
+  // Takes a charge out of the memories of its keys, and returns their ids.
+  std::vector<uint64_t> remove_from_keys(const Record& record);
+
   // Null unless the card is in the cache.
   const StoredMemory* cached(const CardKey& owner) const { return cards_.cached(owner); }
   const CacheFigures& cache_figures() const { return cards_.figures(); }
@@ -82,6 +89,7 @@ class DiskStore final : public Storage {
   Progress progress_;
   Progress saved_progress_;
   MerchantTable merchants_;
+  KeyTable keys_;
   std::optional<std::string> unknown_id_;  // The last id that `find` did not know: `was_erased` asks next.
 };
 

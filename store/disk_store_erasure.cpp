@@ -17,9 +17,12 @@ namespace {
 // What an erasure has found of a card.
 struct Traces {
   std::set<uint64_t> sequences;
+  std::set<std::string> key_ranges;  // Prefixes of keys that hold its attempts, too short to tell a device or merchant.
   size_t records = 0;
   int64_t first_ms = codec::kMaxTimeMs;
   int64_t last_ms = -codec::kMaxTimeMs;
+
+  void add_key(uint64_t id) { key_ranges.insert(keys::attempts(id).substr(0, keys::kAttemptRangeBytes)); }
 
   void add(uint64_t sequence, int64_t time_ms) {
     sequences.insert(sequence);
@@ -54,6 +57,7 @@ Traces erase_keys(DiskStore& store, const CardKey& owner) {
           const Record record = codec::decode_record(stored.second, owner, keys::number_in(key));
           store.records().replace_with_tombstone(record);
           traces.add(record.sequence, record.charge.time.unix_ms);
+          for (const uint64_t id : store.remove_from_keys(record)) traces.add_key(id);
           ++traces.records;
         } else if (key.starts_with(keys::part(space, keys::Part::kEntry))) {
           const Entry entry = codec::decode_entry(stored.second, keys::number_in(key), vector);
@@ -73,6 +77,7 @@ void record_erasure(Database& database, const Erasure& erasure, const std::optio
   std::string days;
   Writer(days).integer(unpurged->first_ms);
   Writer(days).integer(unpurged->last_ms);
+  for (const std::string& range : unpurged->key_ranges) days += range;
   database.put(keys::numbered(keys::of_card(keys::kUnpurged, card), next_sequence), days);
 }
 
@@ -85,7 +90,10 @@ size_t DiskStore::erase_key(const CardKey& card, const Author& author) {
   database_.try_reading([&] { linked = followers_in(database_, owner); });
   for (const CardKey& follower : linked) database_.erase(keys::part(keys::space(follower), keys::Part::kAlias));
   if (cached(owner) != nullptr) memory(owner).remove_if([](uint32_t /*slot*/) { return true; });
-  const Traces traces = erase_keys(*this, owner);
+  Traces traces = erase_keys(*this, owner);
+  keys_.drop(database_, card_id(owner));
+  traces.add_key(card_id(owner));
+  for (const CardKey& follower : linked) traces.add_key(card_id(follower));
   for (Memory* shared : {&cohort(), &known_frauds()})
     shared->remove_if([&](uint32_t slot) { return traces.sequences.contains((*shared)[slot].sequence); });
   // Recorded even for a card with nothing here, because an older backup may still have it. A follower's old charges,
@@ -116,8 +124,11 @@ bool DiskStore::drop_if_erased(const WebhookCharge& waiting) {
   if (waiting.erased_id.empty() && !was_erased_since(database_, charge.card, waiting.arrived_ms) &&
       !records_.find(charge.id).erased)
     return false;
-  const std::string id_key = waiting.erased_id.empty() ? keys::id(charge.id) : waiting.erased_id;
-  if (!database_.get(id_key)) records_.add_tombstone(id_key, {charge.time.unix_ms, progress_.next_sequence++}, 0);
+  if (const std::string id_key = waiting.tombstone_key(records_); !database_.get(id_key)) {
+    records_.add_tombstone(id_key, {charge.time.unix_ms, progress_.next_sequence++},
+                           {0, RecordTable::request_of(charge), !waiting.approved.value_or(false)});
+  }
+
   unknown_id_.reset();
   return true;
 }

@@ -3,6 +3,7 @@
 #include "engine/base/errors.hpp"
 #include "store/disk/audit.hpp"
 #include "store/disk_store.hpp"
+#include "store/format/memory_codec.hpp"
 #include "store/format/record_codec.hpp"
 
 namespace precedent {
@@ -37,6 +38,8 @@ void DiskStore::merge(std::span<const CardKey> possible) {
   }
   for (const CardKey& other : std::span(owners).subspan(1)) {
     move_charges(other, owners.front());
+    key_memory(card_id(owners.front())).merge(key_memory(card_id(other)), KeyMemory::kMostOnCard);
+    keys_.drop(database_, card_id(other));
     for (const CardKey& follower : followers_in(database_, other)) link_card(database_, follower, owners.front());
     database_.erase(keys::part(keys::space(other), keys::Part::kFollowed));
     link_card(database_, other, owners.front());
@@ -52,8 +55,7 @@ void DiskStore::move_charges(const CardKey& from, const CardKey& to) {
     found.emplace_back(key, value);
     return true;
   });
-  std::string no_graph;
-  Writer(no_graph).count(0);
+  const std::string no_graph = codec::encode_head(0);
   for (const auto& [key, value] : found) {
     if (key == keys::part(space, Part::kFollowed)) continue;
     database_.erase(key);

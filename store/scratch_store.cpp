@@ -39,7 +39,7 @@ struct TemporaryStore {
 }  // namespace
 
 std::shared_ptr<Storage> scratch_store(const StoreOptions& options, size_t charges) {
-  constexpr size_t kBytesPerCharge = 400;
+  constexpr size_t kBytesPerCharge = 600;
   const size_t room = options.scratch_bytes.value_or(half_of_memory());
   if (charges * kBytesPerCharge <= room) return std::make_shared<VolatileStore>(options);
   StoreOptions bounded = options;

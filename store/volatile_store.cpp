@@ -10,6 +10,7 @@ namespace precedent {
 struct VolatileStore::Tables {
   boost::unordered_flat_map<CardKey, std::unique_ptr<Memory>, CardKeyHash> cards;
   boost::unordered_flat_map<uint64_t, std::unique_ptr<Merchant>> merchants;
+  boost::unordered_flat_map<uint64_t, std::unique_ptr<KeyMemory>> keys;
   PendingRecords waiting;
 };
 
@@ -33,6 +34,12 @@ Merchant& VolatileStore::merchant(uint64_t tag) {
   return *seller;
 }
 
+KeyMemory& VolatileStore::key_memory(uint64_t id) {
+  std::unique_ptr<KeyMemory>& key = tables_->keys[id];
+  if (!key) key = std::make_unique<KeyMemory>();
+  return *touched_keys_.emplace_back(key.get());
+}
+
 std::optional<Record> VolatileStore::find(std::string_view id) { return tables_->waiting.find(id); }
 
 void VolatileStore::update(const Record& record) { tables_->waiting.update(record); }
@@ -42,6 +49,8 @@ bool VolatileStore::take_due(int64_t time_ms, Record& record) { return tables_->
 void VolatileStore::commit() {
   for (Memory* memory : touched_) memory->mark_saved();
   touched_.clear();
+  for (KeyMemory* key : touched_keys_) key->mark_saved();
+  touched_keys_.clear();
   cohort_.mark_saved();
   known_frauds_.mark_saved();
 }

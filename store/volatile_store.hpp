@@ -32,6 +32,7 @@ class VolatileStore final : public Storage {
   Memory& cohort() override { return cohort_; }
   Memory& known_frauds() override { return known_frauds_; }
   Merchant& merchant(uint64_t tag) override;
+  KeyMemory& key_memory(uint64_t id) override;
 
   void commit() override;
   // Cards trim themselves as they are used, and nothing here outlives the run.
@@ -44,6 +45,7 @@ class VolatileStore final : public Storage {
   size_t graph_from_;
   std::unique_ptr<Tables> tables_;
   std::vector<Memory*> touched_;
+  std::vector<KeyMemory*> touched_keys_;
   Progress progress_;
   Memory cohort_;
   Memory known_frauds_;

@@ -48,6 +48,7 @@ struct Arguments {
   size_t days = 180;
   std::string start = "2025-01-01";
   bool no_coordinates = false;
+  bool late_labels = false;
 
   // compare, nearest
   std::string target;
@@ -73,6 +74,7 @@ struct Arguments {
 void run_replay(const Arguments& arguments);
 void run_calibrate(const Arguments& arguments);
 void run_evaluate(const Arguments& arguments);
+void run_breaches(const Arguments& arguments);
 void run_simulate(const Arguments& arguments);
 void run_encode(const Arguments& arguments);
 void run_serve(const Arguments& arguments);

@@ -100,7 +100,8 @@ class CommandLine {
     writes("the scores");
     text("--summary", given_.summary, "FILE", "Write a summary in JSON");
     list("--keep", given_.keep, "COLUMN", "Copy a column into the scores");
-    count("--top", given_.top, 0, 10'000, "Suspicious charges to list in the summary (default: 20)");
+    count("--top", given_.top, 0, 10'000,
+          "Cards to list in the summary, each by its most suspicious charge (default: 20)");
 
     command("calibrate", "Measure the score's scale and thresholds, and write a model",
             "history.csv --from 2025-03-01 --out model.json", run_calibrate);
@@ -138,6 +139,12 @@ class CommandLine {
     flag("--drop-known-cards", given_.drop_known_cards, "Leave a card out once its first fraud would be known");
     flag("--no-ablation", given_.no_ablation, "Skip measuring what each group of signals adds");
 
+    command("breaches", "Find merchants and periods whose customers were defrauded afterwards",
+            "labelled.csv --out exposed.csv", run_breaches);
+    replays();
+    text("--out", given_.out, "FILE", "Write one charge of each card that is still exposed");
+    text("--summary", given_.summary, "FILE", "Write the breaches in JSON");
+
     command("simulate", "Make a population with habits, innocent surprises and fraud",
             "--seed 7 --cards 500 --out charges.csv", run_simulate);
     current_->add_option("--seed", given_.seed, "The same seed gives the same charges (default: 1)")->type_name("N");
@@ -145,6 +152,7 @@ class CommandLine {
     count("--days", given_.days, 1, 3650, "Days (default: 180)");
     text("--start", given_.start, "DATE", "The first day (default: 2025-01-01)");
     flag("--no-coordinates", given_.no_coordinates, "Leave out lat and lon, as most processors do");
+    flag("--late-labels", given_.late_labels, "Label only the frauds that are reported, each with its label_time");
     writes("the charges");
   }
 

@@ -13,8 +13,9 @@ void run_simulate(const Arguments& arguments) {
   }
   const int64_t start_day = floor_div(time_flag("--start", arguments.start, {}).value_or(0), kDayMs);
   Output out(arguments.out);
-  simulate({arguments.seed, arguments.cards, arguments.days, start_day, !arguments.no_coordinates},
-           [&](std::string_view row) { out.write(row); });
+  simulate(
+      {arguments.seed, arguments.cards, arguments.days, start_day, !arguments.no_coordinates, arguments.late_labels},
+      [&](std::string_view row) { out.write(row); });
   out.finish();
 }
 

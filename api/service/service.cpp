@@ -110,6 +110,7 @@ Event& Service::admit(Charge charge, std::string_view card, Work& work) {
   refuse_future(charge.time.unix_ms, now_ms(), "time");
   charge.card = keys.standard;
   const std::string id = has_old_cards_ ? charge.id : "";
+  hash_attributes(charge, config_.store.hashed, keyed_);
   redact(charge, standard_card(card), keyed_);
   encoder_.check(charge);
   for (const auto& [name, value] : charge.attributes) {

@@ -28,14 +28,21 @@ Work work_for(const WebhookCharge& request) {
   first.record.arrived_ms = request.arrived_ms;
   first.any_time = true;
   if (!request.possible_cards.empty()) work.old_names.push_back({request.possible_cards, ""});
-  work.task = [request](Work& own, DiskStore& /*store*/, Engine& engine) {
+  work.task = [request](Work& own, DiskStore& store, Engine& engine) {
     if (own.events.empty()) return;
     Event& event = own.events.front();
     Record& record = event.record;
     if (event.status == Event::Status::kConflict) {
-      record.charge.id += ":" + std::string(record.charge.attribute("processor_request"));
+      record.charge.id = request.incremental_id();
       record.charge.time = request.incremental_time;
       engine.apply(event);
+    }
+    if (event.status == Event::Status::kErased) {
+      // The charge is not learned again, but its reply is kept, for the next retry.
+      WebhookCharge answered = request;
+      answered.approved = request.reply_before_erasure(store.records()).value_or(implied_reply(record, request));
+      store.drop_if_erased(answered);
+      record.answer.decision = *answered.approved ? Decision::kApprove : Decision::kDecline;
     }
     if (event.status != Event::Status::kDone && (event.status != Event::Status::kRepeated || !request.approved)) return;
     const bool approved = request.approved.value_or(implied_reply(record, request));

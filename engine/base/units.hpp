@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <limits>
 
@@ -20,6 +21,10 @@ inline constexpr int64_t kNeverMs = int64_t{1} << 49;
 inline constexpr float kMissing = std::numeric_limits<float>::quiet_NaN();
 
 constexpr double in_days(int64_t span_ms) { return static_cast<double>(span_ms) / kDayMs; }
+
+// In double precision, because C libraries round the single-precision ones differently.
+inline float log_of(double value) { return static_cast<float>(std::log(value)); }
+inline float log1p_of(double value) { return static_cast<float>(std::log1p(value)); }
 
 // Division that rounds down, so that times before 1970 fall in the right day.
 constexpr int64_t floor_div(int64_t value, int64_t step) { return value / step - (value % step < 0 ? 1 : 0); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <cstdint>
@@ -28,6 +29,29 @@ class Workers {
 
   // Calls `job(worker)` once on each worker, waits for all, and rethrows the lowest worker's exception.
   void run(FunctionRef<void(size_t)> job);
+
+  // Sorts pairs of an owner and a rank, and calls `job(worker, index)` for each. One worker does all of an owner's, in
+  // order.
+  template <class Pair>
+  void run_by_owner(std::vector<Pair>& items, FunctionRef<void(size_t, size_t)> job) {
+    constexpr size_t kWorthThreads = 16;
+    constexpr size_t kClaim = 8;
+    std::ranges::sort(items);
+    std::atomic<size_t> claimed = 0;
+    const auto starts_owner = [&](size_t i) {
+      return i == 0 || i == items.size() || items[i].first != items[i - 1].first;
+    };
+    // A worker takes the owners whose first items lie in the stretch that it claims.
+    const auto claim = [&](size_t worker) {
+      for (size_t next = claimed.fetch_add(kClaim); next < items.size(); next = claimed.fetch_add(kClaim)) {
+        const size_t end = std::min(next + kClaim, items.size());
+        while (next < end && !starts_owner(next)) ++next;
+        if (next == end) continue;
+        for (; next < end || !starts_owner(next); ++next) job(worker, next);
+      }
+    };
+    size() == 1 || items.size() < kWorthThreads ? claim(0) : run(claim);
+  }
 
  private:
   void work(size_t worker);

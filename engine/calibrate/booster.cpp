@@ -38,7 +38,7 @@ void copy_node(const nlohmann::json& tree, size_t from, uint32_t to, Trees::Shap
       .value =
           std::lerp(out.nodes[first].value, out.nodes[first + 1].value, right_weight / (left_weight + right_weight)),
       .left = first,
-      .signal = static_cast<Signal>(tree.at("split_indices").at(from).get<int>()),
+      .signal = tree.at("split_indices").at(from),
       .missing_goes_left = tree.at("default_left").at(from) != 0,
   };
 }

@@ -5,13 +5,20 @@
 #include <numeric>
 
 #include "engine/base/errors.hpp"
+#include "engine/calibrate/column_survey.hpp"
 #include "engine/encode/encoder.hpp"
 
 namespace precedent {
 namespace {
 
 struct Observed {
-  Samples genuine{1 << 20};
+  explicit Observed(const SignalList& list)
+      : genuine(std::min(size_t{1} << 20, kMostBytes / (sizeof(Sample) + list.size() * sizeof(float)))) {}
+
+  static constexpr size_t kMostBytes = size_t{512} << 20;
+
+  Samples genuine;
+  Samples planted{1 << 16};
   Samples frauds{1 << 17};
   Samples unknown{1 << 17};
   Samples impostors{1 << 16};
@@ -24,6 +31,8 @@ struct Observed {
     const Truth truth = truth_of(record);
     if (event.kind == Event::Kind::kDryRun) {
       if (record.answer.baseline == Baseline::kCard) impostors.add(record);
+    } else if (event.is_planted) {
+      planted.add(record);
     } else if (event.is_copy || from_empty) {
       if (truth != Truth::kUnknown) (truth == Truth::kFraud ? early_frauds : early_genuine).add(record);
     } else {
@@ -71,7 +80,7 @@ class Calibrator {
     // What a charge carries forward depends on the curves, so the scale is fitted on a second pass that uses them.
     int64_t holdout_ms = result_.period.from_ms;
     if (!settings_.similarity_only) {
-      Observed first;
+      Observed first(model_.list);
       observe(first, result_.period, {});
       const std::span<Sample> genuine = first.genuine.kept();
       fit_terms(genuine);
@@ -90,10 +99,13 @@ class Calibrator {
 
   void survey() {
     PopulationCounter counter(settings_.currencies);
+    // The end of the period may be held out, so its labels must not order the values.
+    ColumnSurvey columns(settings_.scored_columns(), std::midpoint(result_.period.from_ms, result_.period.until_ms));
     backtest_.history.each_batch(result_.period.until_ms, [&](std::span<Event> events) {
       for (const Event& event : events) {
         const Truth truth = truth_of(event.record);
         if (truth == Truth::kGenuine) counter.add(event.record.charge);
+        columns.add(event.record);
         if (!result_.period.contains(event.record.charge.time.unix_ms)) continue;
         if (labelled_.is_in_gap(event.record.charge.time.unix_ms)) {
           ++result_.in_gaps;
@@ -111,6 +123,9 @@ class Calibrator {
               : "every charge in the period is labelled fraud or was declined, and a scale needs genuine ones");
     }
     model_.population = counter.finish();
+    settings_.attributes = columns.present();
+    model_.list = SignalList(settings_.scored_columns());
+    model_.values = columns.values_for(model_.list);
   }
 
   void observe(Observed& observed, Period period, const Trials& trials) {
@@ -118,7 +133,7 @@ class Calibrator {
       const Record& record = event.record;
       if (labelled_.is_in_gap(record.charge.time.unix_ms)) return;
       if (period.contains(record.charge.time.unix_ms)) observed.add(event, trials.from_empty);
-      if (event.kind == Event::Kind::kCharge && truth_of(record) == Truth::kGenuine)
+      if (event.kind == Event::Kind::kCharge && trials.plant_every == 0 && truth_of(record) == Truth::kGenuine)
         highest_suspicion_ = std::max(highest_suspicion_, record.answer.signals[Signal::kSuspicion]);
     };
     backtest_.run(settings_, model_, {trials.from_empty ? period.from_ms : kDistantPastMs, period.until_ms}, visit,
@@ -159,43 +174,75 @@ class Calibrator {
                        : fit_curve_despite(values, plan_.budgets.fraud_share, max_slope);
   }
 
-  // Trees are trained on the start of the period, if it has the frauds, and measured on the end. That is an eighth of
-  // it, or up to a quarter where the decline budget needs more. Without trees, it is all of the period.
+  // Trees are trained on the start of the period and measured on the end. That is an eighth of it, or more where the
+  // decline budget needs it and the rest can spare it. Without trees, it is all of the period.
   int64_t start_of_holdout(std::span<Sample> genuine, std::span<Sample> frauds) const {
-    const size_t wanted =
-        std::clamp(Budgets::charges_needed(plan_.budgets.decline), genuine.size() / 8, genuine.size() / 4);
-    const int64_t cut_ms = genuine[genuine.size() - 1 - wanted].time_ms;
-    const bool can_train = labelled() && before(frauds, cut_ms).size() >= Calibration::kFraudsToTrain &&
-                           before(genuine, cut_ms).size() >= 3 * Calibration::kChargesToFit;
-    return can_train ? cut_ms : result_.period.from_ms;
+    const size_t needed = Budgets::charges_needed(plan_.budgets.decline);
+    const size_t least = std::clamp(needed, genuine.size() / 8, genuine.size() / 4);
+    const auto cut_for = [&](size_t wanted) { return genuine[genuine.size() - 1 - wanted].time_ms; };
+    const int64_t preferred_ms = cut_for(needed < genuine.size() / 2 ? std::max(least, needed) : least);
+    for (const int64_t cut_ms : {preferred_ms, cut_for(least)}) {
+      if (labelled() && before(frauds, cut_ms).size() >= Calibration::kFraudsToTrain &&
+          before(genuine, cut_ms).size() >= 3 * Calibration::kChargesToFit)
+        return cut_ms;
+    }
+    // A formula that already parts the few known frauds from all else is better than planted incidents.
+    const auto suspicion = [](const Sample& sample) { return sample.signals[Signal::kSuspicion]; };
+    const bool has_gap = labelled() && !frauds.empty() &&
+                         sorted_values(frauds, suspicion).front() > sorted_values(genuine, suspicion).back();
+    const bool can_plant = genuine.size() >= Calibration::kChargesToPlant &&
+                           before(genuine, preferred_ms).size() >= Calibration::kChargesToPlant / 4;
+    return can_plant && !has_gap ? preferred_ms : result_.period.from_ms;
+  }
+
+  void train(Observed& seen, Period training) {
+    Observed empty(model_.list);
+    observe_from_empty(empty, training, false);
+    const auto trained = [&](Samples& samples) { return before(samples.kept(), training.until_ms); };
+    const auto early = [&](Samples Observed::*kind) {
+      std::vector<Sample> both(trained(seen.*kind).begin(), trained(seen.*kind).end());
+      std::ranges::copy((empty.*kind).kept(), std::back_inserter(both));
+      return both;
+    };
+    const float weight = static_cast<float>(seen.genuine.stride()) / static_cast<float>(seen.frauds.stride());
+    if (plan_.with_aggregate_trees && labelled() && trained(seen.frauds).size() >= Calibration::kFraudsToTrain)
+      result_.aggregate_trees = train_on_aggregates({model_.list, seen.genuine.kept(), seen.frauds.kept(), weight});
+    result_.planted = seen.planted.kept().size();
+    model_.fusion =
+        train_fusion({model_.list, trained(seen.genuine), trained(seen.frauds), weight, early(&Observed::early_genuine),
+                      early(&Observed::early_frauds), seen.planted.kept(), labelled() ? 0 : plan_.budgets.fraud_share});
   }
 
   // Fits the label-free scale, trains any trees, and sets the thresholds that the next pass will act on.
   void learn(int64_t holdout_ms) {
     constexpr size_t kImpostors = 20'000;
+    constexpr size_t kPlanted = 8000;
     const Period training{result_.period.from_ms, holdout_ms};
     const bool trains = training.until_ms > training.from_ms;
-    Observed seen;
-    observe(seen, result_.period,
-            {.impostor_every = labelled() ? 0 : result_.charges / kImpostors + 1,
-             .copy_every = trains ? copy_interval(result_.charges) : 0,
-             .copied = training});
-    if (trains) {
-      Observed empty;
-      observe_from_empty(empty, training, false);
-      const auto early = [&](Samples Observed::*kind) {
-        const std::span<const Sample> copies = before((seen.*kind).kept(), holdout_ms);
-        std::vector<Sample> both(copies.begin(), copies.end());
-        std::ranges::copy((empty.*kind).kept(), std::back_inserter(both));
-        return both;
-      };
-      const float weight = static_cast<float>(seen.genuine.stride()) / static_cast<float>(seen.frauds.stride());
-      if (plan_.with_aggregate_trees)
-        result_.aggregate_trees =
-            train_on_signals({seen.genuine.kept(), seen.frauds.kept(), weight}, Inputs::kAggregates).trees();
-      model_.fusion = train_fusion({before(seen.genuine.kept(), holdout_ms), before(seen.frauds.kept(), holdout_ms),
-                                    weight, early(&Observed::early_genuine), early(&Observed::early_frauds)});
+    const bool plants = trains && result_.charges >= Calibration::kChargesToPlant &&
+                        (!labelled() || result_.frauds < Calibration::kFraudsToNeedNoPlanting);
+    const size_t copy_every = trains ? copy_interval(result_.charges) : 0;
+    if (plants) {
+      // Planted incidents change what their victims' own charges look like, so nothing is measured on this pass.
+      Observed mixed(model_.list);
+      observe(mixed, training,
+              {.copy_every = copy_every,
+               .copied = training,
+               .plant_every = std::max<size_t>(25, result_.charges / kPlanted),
+               .planted = training});
+      train(mixed, training);
     }
+    Observed seen(model_.list);
+    {
+      // The trees have no scale yet.
+      std::optional<Fusion> fusion = std::exchange(model_.fusion, std::nullopt);
+      observe(seen, result_.period,
+              {.impostor_every = labelled() ? 0 : result_.charges / kImpostors + 1,
+               .copy_every = plants ? 0 : copy_every,
+               .copied = training});
+      model_.fusion = std::move(fusion);
+    }
+    if (trains && !plants) train(seen, training);
     fit_scale(seen.genuine.kept());
     measure(seen, holdout_ms, {}, false);
   }
@@ -204,13 +251,13 @@ class Calibrator {
   void measure_with_own_decisions(Period holdout) {
     if (!labelled() && !plan_.declines_without_labels) return;
     constexpr size_t kImpostors = 20'000;
-    Observed seen;
+    Observed seen(model_.list);
     observe(seen, holdout,
             {.impostor_every = labelled() ? 0 : result_.charges / kImpostors + 1,
              .copy_every = copy_interval(result_.measured_genuine),
              .copied = holdout,
              .declines_stand = true});
-    Observed empty;
+    Observed empty(model_.list);
     observe_from_empty(empty, holdout, true);
     std::vector<Sample> early(seen.early_genuine.kept().begin(), seen.early_genuine.kept().end());
     std::ranges::copy(empty.early_genuine.kept(), std::back_inserter(early));
@@ -220,7 +267,7 @@ class Calibrator {
   void measure(Observed& seen, int64_t from_ms, std::span<const Sample> early, bool scored_by_model) {
     const Holdout holdout{since(seen.genuine.kept(), from_ms),
                           seen.genuine.stride(),
-                          labelled() ? since(seen.frauds.kept(), from_ms) : seen.impostors.kept(),
+                          since((labelled() ? seen.frauds : seen.impostors).kept(), from_ms),
                           since(seen.unknown.kept(), from_ms),
                           seen.unknown.stride(),
                           early,
@@ -231,7 +278,7 @@ class Calibrator {
   }
 
   const Backtest& backtest_;
-  const Settings& settings_;
+  Settings settings_;  // Without the columns that the history lacks, once it has been surveyed.
   const CalibrationPlan& plan_;
   LabelledPeriod labelled_;
   float highest_suspicion_ = 0;

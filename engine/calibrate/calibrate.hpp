@@ -28,11 +28,14 @@ struct CalibrationPlan {
 struct Calibration : Measurement {
   static constexpr size_t kFraudsToTrain = 100;
   static constexpr size_t kChargesToFit = 200;
+  static constexpr size_t kChargesToPlant = 20'000;
+  static constexpr size_t kFraudsToNeedNoPlanting = 1000;
 
   Model model;
   Period period;
   size_t charges = 0;
   size_t frauds = 0;
+  size_t planted = 0;        // Made-up charges that the trees were trained on.
   size_t unknown = 0;        // Declined and never labelled, and so fitted as neither.
   size_t in_gaps = 0;        // Left out, because their days have no labels at all.
   bool uses_labels = false;  // It has frauds, and its labels are complete.

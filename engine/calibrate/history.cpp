@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/base/random.hpp"
+#include "engine/calibrate/planting.hpp"
 
 namespace precedent {
 namespace {
@@ -83,11 +84,13 @@ void Backtest::run(const Settings& settings, const Model& model, Period period, 
   Engine engine(settings, {std::make_shared<Model>(model), nullptr, policy}, *storage, threads);
   Impostors impostors;
   NewCards new_cards;
+  Planter planter(engine.signals().columns(), history.size(), trials.plant_every);
   size_t seen = 0;
   size_t copyable = 0;
   const auto try_beside = [&](const Event& event, std::vector<Event>& before) {
     const Charge& charge = event.record.charge;
     ++seen;
+    if (trials.plant_every > 0) planter.advance(charge, trials.planted.contains(charge.time.unix_ms), before);
     if (trials.impostor_every > 0 && seen % trials.impostor_every == 0) {
       std::optional<Event> impostor = impostors.against(charge);
       if (impostor && period.contains(charge.time.unix_ms)) before.push_back(std::move(*impostor));
@@ -103,7 +106,7 @@ void Backtest::run(const Settings& settings, const Model& model, Period period, 
     while (trials.from_empty && !events.empty() && events.front().record.charge.time.unix_ms < period.from_ms)
       events = events.subspan(1);
     if (events.empty()) return;
-    if (trials.impostor_every > 0 ||
+    if (trials.impostor_every > 0 || trials.plant_every > 0 ||
         (trials.copy_every > 0 && events.back().record.charge.time.unix_ms >= trials.copied.from_ms)) {
       mixed.clear();
       for (Event& event : events) {

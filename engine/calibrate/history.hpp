@@ -36,6 +36,9 @@ struct Trials {
   // Every nth charge in `copied` starts a simulated new card, which for a while gets copies of that card's charges.
   size_t copy_every = 0;
   Period copied{};
+  // Incidents start in `planted`, with about one charge for every n of its own.
+  size_t plant_every = 0;
+  Period planted{};
   // The storage is empty at the start of the period, and the charges before it are never seen.
   bool from_empty = false;
   // The model may decline, and what it declines is never found to be genuine.

@@ -15,6 +15,7 @@ struct Sample {
   Signals signals;
   float similarity = kMissing;
   int64_t time_ms = 0;
+  bool has_label = false;
 };
 
 // Answered charges in time order. When full it keeps every other one, so any history fits in bounded memory.
@@ -24,9 +25,10 @@ class Samples {
 
   void add(const Record& record) {
     if (seen_++ % stride_ != 0) return;
-    kept_.push_back({record.answer.signals, record.answer.similarity, record.charge.time.unix_ms});
+    kept_.push_back({record.answer.signals, record.answer.similarity, record.charge.time.unix_ms,
+                     record.final_label() != Label::kUnknown});
     if (kept_.size() < capacity_) return;
-    for (size_t i = 0; 2 * i < kept_.size(); ++i) kept_[i] = kept_[2 * i];
+    for (size_t i = 1; 2 * i < kept_.size(); ++i) kept_[i] = std::move(kept_[2 * i]);
     kept_.resize((kept_.size() + 1) / 2);
     stride_ *= 2;
   }
@@ -53,6 +55,11 @@ std::vector<float> sorted_values(std::span<const Sample> samples, Measure measur
   }
   std::ranges::sort(values);
   return values;
+}
+
+// The value that at most `count` items of an ascending list exceed.
+inline float exceeded_by(const std::vector<float>& sorted, double count) {
+  return sorted[sorted.size() - 1 - std::min(static_cast<size_t>(std::max(count, 0.0)), sorted.size() - 1)];
 }
 
 // CurveFit::measured_share for a sample of `count`: at least `least`, and enough to cover thirty charges.

@@ -14,11 +14,6 @@ constexpr double kExtremeShare = 0.3;
 
 double score_for(double share) { return -10 * std::log10(share); }
 
-// The value that at most `count` items of an ascending list exceed.
-float exceeded_by(const std::vector<float>& sorted, double count) {
-  return sorted[sorted.size() - 1 - std::min(static_cast<size_t>(std::max(count, 0.0)), sorted.size() - 1)];
-}
-
 // The lowest score that keeps a budget on other charges too. False alarms come in clusters, so it leaves two standard
 // errors to spare, or up to half the budget.
 double score_within(const std::vector<float>& sorted, double budget) {
@@ -35,7 +30,8 @@ class ThresholdFitter {
     Thresholds& thresholds =
         model_.thresholds = {.review = {}, .decline = {}, .from_labels = model_.thresholds.from_labels};
     result_.measured_genuine = genuine_.size() * holdout_.genuine_stride;
-    if (model_.fusion && !holdout_.unreported.empty()) presume_some_unreported(*model_.fusion);
+    if (model_.fusion && thresholds.from_labels && !holdout_.unreported.empty())
+      presume_some_unreported(*model_.fusion);
     if (model_.fusion) fit_tree_scale(false);
     if (!find_gap()) {
       if (thresholds.from_labels) presume_some_genuine();
@@ -66,15 +62,34 @@ class ThresholdFitter {
     return {scores_of(samples), sorted_values(samples, [](const Sample& sample) { return sample.similarity; })};
   }
 
+  // Where only frauds are labelled, some never are, and they would fill the top of the scale. What outranks the median
+  // reported fraud shows how many. They are left out of the scale only: the thresholds count them as false alarms, so
+  // that the budgets hold even if this is wrong.
+  float least_unreported_margin(const Fusion& fusion) const {
+    constexpr size_t kEnoughFrauds = 30;
+    if (!model_.thresholds.from_labels || holdout_.suspects.size() < kEnoughFrauds) return INFINITY;
+    const std::vector<float> frauds =
+        sorted_values(holdout_.suspects, [&](const Sample& sample) { return fusion.margin(sample.signals); });
+    const std::vector<float> unlabelled = sorted_values(
+        genuine_, [&](const Sample& sample) { return sample.has_label ? kMissing : fusion.margin(sample.signals); });
+    const auto above =
+        static_cast<double>(unlabelled.end() - std::ranges::upper_bound(unlabelled, frauds[frauds.size() / 2]));
+    const double reported = static_cast<double>(frauds.size()) / static_cast<double>(holdout_.genuine_stride);
+    // Trees that are wrong more often than right there show nothing.
+    return above == 0 || 2 * above > reported ? INFINITY : exceeded_by(unlabelled, 2 * above);
+  }
+
   // With `lifting`, the extreme charges that the trees pass take their places just inside the review budget, so that
   // the scale counts them.
   void fit_tree_scale(bool lifting) {
     Fusion& fusion = model_.fusion.value();
     std::vector<float> margins;
     std::vector<float> extreme;
+    const float unreported_from = least_unreported_margin(fusion);
     for (const Sample& sample : genuine_) {
+      if (!sample.has_label && fusion.margin(sample.signals) > unreported_from) continue;
       const bool is_extreme = lifting && model_.label_free_score(sample.signals) > model_.thresholds.extreme;
-      (is_extreme ? extreme : margins).push_back(fusion.trees.margin(sample.signals));
+      (is_extreme ? extreme : margins).push_back(fusion.margin(sample.signals));
     }
     std::ranges::sort(margins);
     std::ranges::sort(extreme);
@@ -84,7 +99,16 @@ class ThresholdFitter {
       extreme[i] = std::max(extreme[i], exceeded_by(margins, room * (1 - static_cast<double>(i) / count / 3)));
     margins.insert(margins.end(), extreme.begin(), extreme.end());
     std::ranges::sort(margins);
-    fusion.scale = fit_curve(margins, {.measured_share = measured_share(margins.size(), 0), .max_slope = 4});
+    if (model_.thresholds.from_labels || budgets_.fraud_share == 0) {
+      fusion.scale = fit_curve(margins, {.measured_share = measured_share(margins.size(), 0), .max_slope = 4});
+      return;
+    }
+    // These trees were taught that the top is fraud, so their margins cannot show how much of it is. They only put the
+    // charges in order, and each rank gets the surprise that the formula has there.
+    const std::vector<float> suspicions =
+        sorted_values(genuine_, [](const Sample& sample) { return sample.signals[Signal::kSuspicion]; });
+    fusion.scale = fit_curve_by_rank(
+        margins, [&](size_t rank) { return model_.scale(suspicions[rank]); }, 1);
   }
 
   bool find_gap() {
@@ -109,6 +133,13 @@ class ThresholdFitter {
     return true;
   }
 
+  // Counts part of a charge as genuine. Parts add up in `owed` until they make a whole one.
+  void add_part(const Sample& sample, double part, double& owed) {
+    owed += part;
+    genuine_.insert(genuine_.end(), static_cast<size_t>(owed), sample);
+    owed -= std::floor(owed);
+  }
+
   // A single fraud that is not reported yet would use up a small history's whole decline budget. Where some are known
   // to be missing, charges stay among the genuine ones in proportion to their chance of being so.
   void presume_some_unreported(const Fusion& fusion) {
@@ -117,14 +148,12 @@ class ThresholdFitter {
     for (const Sample& sample : holdout_.genuine) {
       const auto share = holdout_.unreported.find(floor_div(sample.time_ms, kDayMs));
       const bool in_doubt = share != holdout_.unreported.end() && fusion.was_fitted_on(sample.signals);
-      by_odds.emplace_back(in_doubt ? share->second * std::exp(fusion.trees.margin(sample.signals)) : 0, &sample);
+      by_odds.emplace_back(in_doubt ? share->second * std::exp(fusion.margin(sample.signals)) : 0, &sample);
     }
     std::ranges::sort(by_odds, std::greater<>());
     double owed = 0.5;
     for (const auto& [odds, sample] : by_odds) {
-      owed += 1 / (1 + odds);
-      genuine_.insert(genuine_.end(), static_cast<size_t>(owed), *sample);
-      owed -= std::floor(owed);
+      add_part(*sample, 1 / (1 + odds), owed);
     }
   }
 
@@ -147,12 +176,10 @@ class ThresholdFitter {
     double owed = 0.5;
     for (const auto& [score, sample] : by_score) {
       const bool by_trees = model_.fusion && model_.fusion->was_fitted_on(sample->signals);
-      const double chance = by_trees        ? 1 / (1 + std::exp(model_.fusion->trees.margin(sample->signals)))
+      const double chance = by_trees        ? 1 / (1 + std::exp(model_.fusion->margin(sample->signals)))
                             : score > alert ? false_share
                                             : 1;
-      owed += stride * chance;
-      genuine_.insert(genuine_.end(), static_cast<size_t>(owed), *sample);
-      owed -= std::floor(owed);
+      add_part(*sample, stride * chance, owed);
     }
     result_.presumed_genuine = (genuine_.size() - known) * holdout_.genuine_stride;
   }

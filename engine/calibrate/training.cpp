@@ -3,97 +3,192 @@
 #include <algorithm>
 #include <cmath>
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
+#include "engine/base/text.hpp"
+#include "engine/calibrate/examples.hpp"
+#include "engine/signals/attempts.hpp"
 
 namespace precedent {
+
 namespace {
 
-bool is_input(Signal signal, Inputs inputs) {
-  if (inputs == Inputs::kAggregates) return info(signal).aggregate;
-  // These two depend on earlier scores, which the trees will change. The model applies them after the trees.
-  return signal != Signal::kRepeatedScore && signal != Signal::kDismissed;
+constexpr size_t kEnoughExamples = 30;
+
+size_t missing_in(std::span<const Sample> samples, size_t signal) {
+  return static_cast<size_t>(
+      std::ranges::count_if(samples, [&](const Sample& sample) { return std::isnan(sample.signals.at(signal)); }));
 }
+
+void add_examples(std::vector<Example>& examples, std::span<const Sample> samples, bool is_fraud, float weight) {
+  for (const Sample& sample : samples)
+    examples.push_back({&sample, is_fraud, weight, sample.signals[Signal::kSuspicion]});
+}
+
+// Whether a charge has something that a thief would not: a value that is declared safe, or its card's own device.
+bool is_vouched_for(const SignalList& list, const Signals& signals) {
+  for (size_t column = 0; column < signals.cells.size(); ++column) {
+    const AttributeSpec& spec = list.columns()[column];
+    const auto is_its_own = [&](const std::string& safe) {
+      return is_same_value(cell_of_tag(tag_of(safe)), signals.cells[column]);
+    };
+    if (std::ranges::any_of(spec.safe, is_its_own) || (spec.personal && list.of(signals, column)[OfColumn::kUses] > 0))
+      return true;
+  }
+  return false;
+}
+
+// Trains twice. The first, rough trees show which genuine examples are hard, and which are likely to be frauds that
+// nobody reported. Those would teach the second trees to pass their like.
+class Trainer {
+ public:
+  explicit Trainer(const TrainingSet& set) : set_(set), inputs_(set.list.size(), true) {
+    // These two depend on earlier scores, which the trees will change. The model applies them after the trees.
+    withhold(Signal::kRepeatedScore);
+    withhold(Signal::kDismissed);
+    add_examples(examples_, set.genuine, false, set.genuine_weight);
+    add_examples(examples_, set.early_genuine, false, 1);
+    if (set.fraud_share > 0) presume_the_most_suspicious_fraud();
+    add_frauds();
+  }
+
+  void withhold(Signal signal) { inputs_[static_cast<size_t>(signal)] = false; }
+
+  Trees run() {
+    const Trees rough =
+        train_trees(set_.list, examples_,
+                    {inputs_,
+                     {{"max_depth", "3"}, {"eta", "0.22"}, {"min_child_weight", "3"}, {"colsample_bynode", "0.5"}},
+                     50,
+                     25'000});
+    for (Example& example : examples_) example.hardness = rough.margin(example.sample->signals);
+    const std::vector<float> margins =
+        sorted_values(set_.genuine, [&](const Sample& sample) { return rough.margin(sample.signals); });
+    const float doubted_from = exceeded_by(
+        margins, set_.fraud_share > 0 ? kDoubtedShare * set_.fraud_share * count() : unreported_frauds(rough, margins));
+    // A label that says genuine is believed.
+    std::erase_if(examples_, [&](const Example& example) {
+      return !example.is_fraud && !example.sample->has_label && example.hardness > doubted_from;
+    });
+    // The more reported frauds there are, the finer the trees can be. Presumed and planted ones are less sure.
+    const auto shape = [](const char* depth, const char* eta, const char* least_leaf, const char* lambda) {
+      return Booster::Parameters{{"max_depth", depth},
+                                 {"eta", eta},
+                                 {"min_child_weight", least_leaf},
+                                 {"lambda", lambda},
+                                 {"colsample_bynode", "0.3"}};
+    };
+    const size_t frauds = set_.frauds.size();
+    return train_trees(set_.list, examples_,
+                       frauds >= kPlenty          ? TreePlan{inputs_, shape("6", "0.08", "0.1", "2"), 320, 40'000}
+                       : frauds >= kEnoughToTrust ? TreePlan{inputs_, shape("4", "0.07", "1", "5"), 200, 40'000}
+                                                  : TreePlan{inputs_, shape("4", "0.1", "5", "5"), 160, 40'000});
+  }
+
+ private:
+  // In multiples of `fraud_share`.
+  static constexpr double kPresumedShare = 0.7;
+  static constexpr double kUnsureShare = 3;
+  static constexpr double kDoubtedShare = 1.5;
+  static constexpr size_t kEnoughToTrust = 100;
+  static constexpr size_t kPlenty = 2000;
+
+  double count() const { return static_cast<double>(set_.genuine.size()); }
+
+  // Without labels, the formula's most suspicious charges stand in for frauds, and the next are left out, unless
+  // something vouches for them. The trees do not see the formula's sums, so they must find what those have in common.
+  void presume_the_most_suspicious_fraud() {
+    withhold(Signal::kEvidence);
+    withhold(Signal::kSuspicion);
+    const std::vector<float> sorted =
+        sorted_values(set_.genuine, [](const Sample& sample) { return sample.signals[Signal::kSuspicion]; });
+    const float unsure_from = exceeded_by(sorted, kUnsureShare * set_.fraud_share * count());
+    const float presumed_from = exceeded_by(sorted, kPresumedShare * set_.fraud_share * count());
+    for (size_t i = 0; i < examples_.size(); ++i) {
+      Example& example = examples_[i];
+      if (example.hardness <= unsure_from || is_vouched_for(set_.list, example.sample->signals)) continue;
+      // The formula knows too little of a card's first charges to call one fraud.
+      example.is_fraud = example.hardness > presumed_from && i < set_.genuine.size();
+      if (!example.is_fraud) example.weight = 0;
+    }
+
+    std::erase_if(examples_, [](const Example& example) { return example.weight == 0; });
+  }
+
+  // Planted charges weigh as much as a common rate of fraud, less as real frauds grow in number. A few real ones weigh
+  // more each, so that they are not drowned.
+  void add_frauds() {
+    constexpr double kPlantedShare = 0.0025;
+    constexpr double kMostWeight = 5;
+    const auto real = static_cast<double>(set_.frauds.size());
+    double planted = kPlantedShare * count() * set_.genuine_weight;
+    if (real > 0) planted = std::min(planted, 2.0 * kEnoughToTrust) * std::min(1.0, kEnoughToTrust / real);
+    const double weight = set_.planted.empty() || real == 0 ? 1 : std::clamp(planted / real, 1.0, kMostWeight);
+    add_examples(examples_, set_.frauds, true, static_cast<float>(weight));
+    add_examples(examples_, set_.early_frauds, true, 1);
+    if (!set_.planted.empty())
+      add_examples(examples_, set_.planted, true,
+                   static_cast<float>(planted / static_cast<double>(set_.planted.size())));
+  }
+
+  // Nearly all that looks more like fraud than the median reported one is fraud, so the unlabelled among it show how
+  // much goes unreported. The rough trees have partly learned to pass those, which hides about half.
+  double unreported_frauds(const Trees& rough, const std::vector<float>& genuine) const {
+    if (set_.frauds.size() < kEnoughToTrust) return 0;
+    const std::vector<float> reported =
+        sorted_values(set_.frauds, [&](const Sample& sample) { return rough.margin(sample.signals); });
+    const auto above = genuine.end() - std::ranges::upper_bound(genuine, reported[reported.size() / 2]);
+    return std::min(4 * static_cast<double>(above), static_cast<double>(reported.size()) / 2);
+  }
+
+  const TrainingSet& set_;
+  std::vector<bool> inputs_;
+  std::vector<Example> examples_;
+};
 
 }  // namespace
 
-Booster train_on_signals(const TrainingSet& set, Inputs inputs, std::bitset<kSignalCount> withheld) {
-  constexpr int kRounds = 160;
-  constexpr size_t kMostOrdinary = 80'000;
-  constexpr size_t kHardOneIn = 10;
-  Matrix matrix{kSignalCount};
-  std::vector<float> targets;
-  std::vector<float> weights;
-  const auto add = [&](const Sample& sample, float target, float weight) {
-    for (size_t i = 0; i < kSignalCount; ++i) {
-      matrix.cells.push_back(is_input(static_cast<Signal>(i), inputs) && !withheld[i] ? sample.signals.values[i]
-                                                                                      : kMissing);
-    }
-    targets.push_back(target);
-    weights.push_back(weight);
-  };
-  // Ordinary charges teach little each, so they are thinned and weighted. The most suspicious tenth is kept whole.
-  std::vector<float> suspicions;
-  for (const Sample& sample : set.genuine) suspicions.push_back(sample.signals[Signal::kSuspicion]);
-  const auto hard_from = suspicions.begin() + static_cast<ptrdiff_t>(suspicions.size() / kHardOneIn);
-  std::ranges::nth_element(suspicions, hard_from, std::greater<>());
-  const size_t stride = set.genuine.size() / kMostOrdinary + 1;
-  size_t ordinary = 0;
-  for (const Sample& sample : set.genuine) {
-    if (sample.signals[Signal::kSuspicion] > *hard_from) {
-      add(sample, 0, set.genuine_weight);
-    } else if (ordinary++ % stride == 0) {
-      add(sample, 0, set.genuine_weight * static_cast<float>(stride));
-    }
-  }
-  for (const Sample& sample : set.early_genuine) add(sample, 0, 1);
-  for (const Sample& sample : set.frauds) add(sample, 1, 1);
-  for (const Sample& sample : set.early_frauds) add(sample, 1, 1);
-
-  std::vector<int> directions;
-  for (size_t i = 0; i < kSignalCount; ++i) {
-    directions.push_back(inputs == Inputs::kAllSignals ? info(static_cast<Signal>(i)).direction : 0);
-  }
-  return {matrix,
-          targets,
-          weights,
-          {{"objective", "binary:logistic"},
-           {"base_score", "0.01"},
-           {"max_depth", "4"},
-           {"eta", "0.09"},
-           {"max_delta_step", "2"},
-           {"min_child_weight", "1"},
-           {"lambda", "2"},
-           {"colsample_bynode", "0.5"},
-           {"monotone_constraints", fmt::format("({})", fmt::join(directions, ","))}},
-          kRounds};
+Trees train_on_aggregates(const TrainingSet& set) {
+  std::vector<bool> inputs(set.list.size());
+  for (size_t i = 0; i < inputs.size(); ++i) inputs[i] = set.list[i].aggregate;
+  std::vector<Example> examples;
+  add_examples(examples, set.genuine, false, set.genuine_weight);
+  add_examples(examples, set.frauds, true, 1);
+  return train_trees(set.list, examples,
+                     {inputs,
+                      {{"max_depth", "5"},
+                       {"eta", "0.06"},
+                       {"min_child_weight", "0.3"},
+                       {"lambda", "10"},
+                       {"colsample_bynode", "0.5"}},
+                      250,
+                      150'000,
+                      false});
 }
 
 Fusion train_fusion(const TrainingSet& set) {
-  constexpr size_t kEnoughExamples = 30;
   constexpr size_t kFewFraudsOneIn = 20;
-  std::bitset<kSignalCount> never_missing;
-  std::bitset<kSignalCount> withheld;
+  constexpr float kFormulaWeight = 0.25;
+  Trainer trainer(set);
+  std::vector<Signal> never_missing;
   for (size_t i = 0; i < kSignalCount; ++i) {
-    const auto missing_in = [&](std::span<const Sample> samples) {
-      return static_cast<size_t>(
-          std::ranges::count_if(samples, [&](const Sample& sample) { return std::isnan(sample.signals.values[i]); }));
-    };
-    never_missing[i] = missing_in(set.genuine) + missing_in(set.early_genuine) < kEnoughExamples;
+    // A crowd is measured on columns that training sometimes drops.
+    if (missing_in(set.genuine, i) + missing_in(set.early_genuine, i) >= kEnoughExamples ||
+        i == static_cast<size_t>(Signal::kCrowd))
+      continue;
+    never_missing.push_back(static_cast<Signal>(i));
     // If only frauds lack a signal, the trees would decline the first genuine charge that lacks it.
-    withheld[i] = never_missing[i] && missing_in(set.frauds) * kFewFraudsOneIn > set.frauds.size();
+    if ((missing_in(set.frauds, i) + missing_in(set.planted, i)) * kFewFraudsOneIn >
+        set.frauds.size() + set.planted.size())
+      trainer.withhold(never_missing.back());
   }
-  Fusion fusion{train_on_signals(set, Inputs::kAllSignals, withheld).trees(), {}};
+  Fusion fusion{trainer.run(), {}};
+  if (set.fraud_share > 0) fusion.formula_weight = kFormulaWeight;
   const auto on_new_cards = [](std::span<const Sample> samples) {
     return static_cast<size_t>(std::ranges::count_if(samples, is_on_new_card, &Sample::signals));
   };
   fusion.knows_new_cards = on_new_cards(set.genuine) + on_new_cards(set.early_genuine) >= kEnoughExamples;
-  for (size_t i = 0; i < kSignalCount; ++i) {
-    const auto reads_it = [&](const Trees::Node& node) {
-      return node.left != 0 && node.signal == static_cast<Signal>(i);
-    };
-    if (never_missing[i] && std::ranges::any_of(fusion.trees.shape().nodes, reads_it))
-      fusion.required.push_back(static_cast<Signal>(i));
+  for (const Signal signal : never_missing) {
+    if (std::ranges::binary_search(fusion.trees.inputs(), static_cast<uint32_t>(signal)))
+      fusion.required.push_back(signal);
   }
   return fusion;
 }

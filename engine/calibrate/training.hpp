@@ -1,29 +1,26 @@
 #pragma once
 
-#include <bitset>
 #include <span>
 
-#include "engine/calibrate/booster.hpp"
 #include "engine/calibrate/samples.hpp"
 #include "engine/score/model.hpp"
 
 namespace precedent {
 
 struct TrainingSet {
-  std::span<const Sample> genuine;
+  const SignalList& list;
+  std::span<const Sample> genuine;  // As far as anybody has said.
   std::span<const Sample> frauds;
   float genuine_weight = 1;  // Makes up for samples that were thinned unequally.
   // Charges on new cards and from an empty store, which `genuine` and `frauds` may lack.
   std::span<const Sample> early_genuine{};
   std::span<const Sample> early_frauds{};
+  std::span<const Sample> planted{};
+  double fraud_share = 0;  // Without labels: the most of `genuine` that may be fraud.
 };
 
-enum class Inputs : bool {
-  kAllSignals,
-  kAggregates,  // What an issuer would build for itself.
-};
-
-Booster train_on_signals(const TrainingSet& set, Inputs inputs, std::bitset<kSignalCount> withheld = {});
+// Trees on the plain aggregates and values that an issuer would build for itself.
+Trees train_on_aggregates(const TrainingSet& set);
 
 // Trees on all signals, with the situations that they were fitted on, and no scale yet.
 Fusion train_fusion(const TrainingSet& set);

@@ -84,6 +84,14 @@ struct Embeddings {
   bool operator==(const Embeddings& /*other*/) const { return true; }
 };
 
+// What rules need of the values that redaction changed or dropped: each one's `private_tag`, by its field's name. Like
+// embeddings, it is not stored, and is no part of what makes two charges the same.
+struct Originals {
+  std::vector<std::pair<std::string, uint64_t>> tags;
+
+  bool operator==(const Originals& /*other*/) const { return true; }
+};
+
 // One row. Empty text is a missing value.
 struct Charge {
   std::string id;
@@ -102,6 +110,7 @@ struct Charge {
   std::vector<std::pair<std::string, std::string>> attributes;  // Sorted by name; names are folded.
 
   Embeddings embeddings;
+  Originals originals;
   // Only a row of a plain table, which is encoded and never scored, can be without these.
   bool has_time = true;
   bool has_amount = true;

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <functional>
+#include <random>
 #include <span>
 #include <vector>
 
+#include <fmt/format.h>
 #include <unicode/uchar.h>
 #include <unicode/unistr.h>
 
@@ -18,6 +20,8 @@ namespace precedent {
 namespace {
 
 using namespace card_numbers;
+
+constexpr size_t kHashBytes = 12;
 
 void mask(std::string& text, size_t first, size_t last) {
   text.replace(first, last + 1 - first, last + 1 - first, '*');
@@ -174,38 +178,8 @@ bool holds_card_data(std::string_view id, CardMatcher matches) {
   return masked != plain;
 }
 
-void redact_with(Charge& charge, Hmac& keyed, CardMatcher matches) {
-  if (holds_card_data(charge.id, matches)) charge.id = masked_id(charge.id, keyed);
-  std::erase_if(charge.attributes, [](const auto& named) { return is_secret(named.first, named.second); });
-  const auto mask_all = [&](std::string& text) {
-    if (std::string plain = with_plain_digits(text); mask_own_number(plain, matches)) text = std::move(plain);
-    if (!has_digits_for_a_card(text)) return false;
-    const bool found = mask_own_number(text, matches);
-    mask_tracks(text);
-    return found;
-  };
-  for (const auto& [name, member] : kTextFields) {
-    mask_all(charge.*member);
-    if (member != &Charge::merchant || !is_like_an_id(charge.merchant)) truncate_card_numbers(charge.*member);
-  }
-  if (charge.merchant_name.find_first_of("vV") != kNowhere && has_any(lower_case(charge.merchant_name), {"cvv", "cvc"}))
-    mask_security_codes(charge.merchant_name);
-  for (auto& [name, value] : charge.attributes) {
-    mask_all(value);
-    mask_security_codes(value);
-    if (has_digits_for_a_card(value) && is_like_an_id(value) && names_an_id(name)) continue;
-    truncate_card_numbers(value);
-  }
-
-  // An attribute's name is the sender's text too.
-  std::erase_if(charge.attributes, [&](const auto& named) {
-    std::string name = has_digits_for_a_card(named.first) ? named.first : "";
-    return mask_all(name);
-  });
-}
-
-}  // namespace
-
+// Leaves only the first six and last four digits of any number that a card network could have issued. Where the card is
+// a token, such a number may be the card's own.
 void truncate_card_numbers(std::string& text) {
   constexpr size_t kKeptFirst = 6;
   constexpr size_t kKeptLast = 4;
@@ -232,6 +206,65 @@ void truncate_card_numbers(std::string& text) {
   if (found && !plain.empty()) text = std::move(plain);
 }
 
+// A keyed hash in letters, so that it has no long number, and stays as it is when it is sent back.
+std::string hash_in_letters(std::string_view text, Hmac& keyed) {
+  const Digest digest = keyed(std::string("\xff").append(text));
+  std::string letters;
+  for (const uint8_t byte : std::span(digest).first(kHashBytes)) {
+    letters += static_cast<char>('a' + (byte >> 4));
+    letters += static_cast<char>('a' + (byte & 15));
+  }
+  return letters;
+}
+
+void note_original(Charge& charge, std::string_view name, std::string_view value) {
+  charge.originals.tags.emplace_back(name, private_tag(value));
+}
+
+void redact_with(Charge& charge, Hmac& keyed, CardMatcher matches) {
+  if (holds_card_data(charge.id, matches)) charge.id = masked_id(charge.id, keyed);
+  std::erase_if(charge.attributes, [&](const auto& named) {
+    const bool secret = is_secret(named.first, named.second);
+    if (secret) note_original(charge, named.first, named.second);
+    return secret;
+  });
+  std::string was;
+  const auto mask_all = [&](std::string& text) {
+    if (std::string plain = with_plain_digits(text); mask_own_number(plain, matches)) text = std::move(plain);
+    if (!has_digits_for_a_card(text)) return false;
+    const bool found = mask_own_number(text, matches);
+    mask_tracks(text);
+    return found;
+  };
+  for (const auto& [name, member] : kTextFields) {
+    std::string& text = charge.*member;
+    was = text;
+    mask_all(text);
+    if (member != &Charge::merchant || !is_like_an_id(text)) truncate_card_numbers(text);
+    if (member == &Charge::merchant_name && text.find_first_of("vV") != kNowhere &&
+        has_any(lower_case(text), {"cvv", "cvc"}))
+      mask_security_codes(text);
+    if (text == was) continue;
+    note_original(charge, name, was);
+    if (member == &Charge::merchant_name && charge.merchant.empty()) note_original(charge, "merchant", was);
+  }
+  for (auto& [name, value] : charge.attributes) {
+    was = value;
+    mask_all(value);
+    mask_security_codes(value);
+    if (!has_digits_for_a_card(value) || !is_like_an_id(value) || !names_an_id(name)) truncate_card_numbers(value);
+    if (value != was) note_original(charge, name, was);
+  }
+
+  // An attribute's name is the sender's text too.
+  std::erase_if(charge.attributes, [&](const auto& named) {
+    std::string name = has_digits_for_a_card(named.first) ? named.first : "";
+    return mask_all(name);
+  });
+}
+
+}  // namespace
+
 std::string without_card_numbers(std::string_view text) {
   std::string masked(text);
   for (const Number& number : long_numbers(text, is_likely_separator))
@@ -255,7 +288,6 @@ std::string redacted_note(std::string_view note) {
 
 std::string masked_id(std::string_view id, Hmac& keyed) {
   constexpr size_t kLongestStart = 64;
-  constexpr size_t kHashBytes = 12;
   const std::string plain = worth_searching(id);
   const std::vector<Number> numbers = long_numbers(plain, is_separator);
   std::string without_codes = plain;
@@ -265,14 +297,28 @@ std::string masked_id(std::string_view id, Hmac& keyed) {
   std::string masked = without_codes != plain ? "" : plain.substr(0, numbers.front().places.front());
   if (masked.size() > kLongestStart) masked.clear();
 
-  masked += "masked-";
-  // In letters, so that the result has no long number, and stays as it is when it is sent back.
-  const Digest digest = keyed(std::string("\xff").append(id));
-  for (const uint8_t byte : std::span(digest).first(kHashBytes)) {
-    masked += static_cast<char>('a' + (byte >> 4));
-    masked += static_cast<char>('a' + (byte & 15));
+  return masked + "masked-" + hash_in_letters(id, keyed);
+}
+
+uint64_t private_tag(std::string_view text) {
+  static const std::string kKey = [] {
+    std::random_device source;
+    return fmt::format("{} {} {} {}", source(), source(), source(), source());
+  }();
+  thread_local Hmac keyed(kKey);
+  return quick_hash(to_hex(keyed(folded(text))));
+}
+
+void hash_attributes(Charge& charge, std::span<const std::string> names, Hmac& keyed) {
+  constexpr std::string_view kMark = "hashed-";
+  for (auto& [name, value] : charge.attributes) {
+    if (std::ranges::find(names, name) == names.end()) continue;
+    if (value.starts_with(kMark) && value.size() == kMark.size() + 2 * kHashBytes &&
+        std::ranges::none_of(value, is_digit))
+      continue;
+    note_original(charge, name, value);
+    value = std::string(kMark) + hash_in_letters(name + "=" + standard_card(folded(value)), keyed);
   }
-  return masked;
 }
 
 void redact(Charge& charge, std::string_view card, Hmac& keyed) {

@@ -12,9 +12,8 @@ namespace precedent {
 // Masks any long run of digits, because it could be a card number.
 std::string without_card_numbers(std::string_view text);
 
-// Leaves only the first six and last four digits of any number that a card network could have issued. Where the card is
-// a token, such a number may be the card's own. Those ten digits are safe to keep, and still tell values apart.
-void truncate_card_numbers(std::string& text);
+// Like `tag_of`, under a key that lasts only as long as the process, so that it gives no card number away.
+uint64_t private_tag(std::string_view text);
 
 // Free text about a charge, normalised, and without card numbers, track data or security codes.
 std::string redacted_note(std::string_view note);
@@ -28,8 +27,11 @@ std::string masked_id(std::string_view id, Hmac& keyed);
 // standard spelling.
 void redact(Charge& charge, std::string_view card, Hmac& keyed);
 
-// The same for a stored charge and its labels, of whose card only the key is known: its own, or after a reissue one of
-// `followers`.
+// Replaces the named attributes with keyed hashes, unless they are hashes already.
+void hash_attributes(Charge& charge, std::span<const std::string> names, Hmac& keyed);
+
+// The same as `redact` for a stored charge and its labels, of whose card only the key is known: its own, or after a
+// reissue one of `followers`.
 void redact_stored(Record& record, Hmac& keyed, std::span<const CardKey> followers = {});
 
 }  // namespace precedent

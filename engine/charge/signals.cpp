@@ -56,6 +56,7 @@ constexpr std::array<SignalInfo, kSignalCount> kSignals{{
     {"merchant_rate_7d", Group::kMerchant, 1, true},
     {"merchant_rate_30d", Group::kMerchant, 1, true},
     {"excess_attempts", Group::kPace, 1, false},
+    {"crowd", Group::kKeys, 1, false},
 }};
 
 }  // namespace

@@ -6,13 +6,14 @@
 #include <cstdint>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "engine/base/units.hpp"
 
 namespace precedent {
 
-// Everything that is measured about a charge. docs/signals.md defines each. The numbers are stored, so new signals go
-// at the end.
+// The signals that every configuration has, and that are stored with an answer, so new ones go at the end. SignalList
+// has the rest. docs/signals.md defines each.
 enum class Signal : uint8_t {
   kNovelty,
   kCohortNovelty,
@@ -66,8 +67,9 @@ enum class Signal : uint8_t {
   kMerchantRate7d,
   kMerchantRate30d,
   kExcessAttempts,
+  kCrowd,
 };
-inline constexpr size_t kSignalCount = static_cast<size_t>(Signal::kExcessAttempts) + 1;
+inline constexpr size_t kSignalCount = static_cast<size_t>(Signal::kCrowd) + 1;
 
 // Signals that tell one story. A group can be muted, and gives at most one reason.
 enum class Group : uint8_t {
@@ -82,11 +84,14 @@ enum class Group : uint8_t {
   kMerchant,
   kKnownFraud,
   kHour,
+  kColumns,
+  kKeys,
+  kExposure,
   kContext,
 };
-inline constexpr std::array<std::string_view, 12> kGroupNames{"reconstruction", "amount",      "population", "pace",
-                                                              "strangers",      "place",       "channel",    "carry",
-                                                              "merchant",       "known_fraud", "hour",       "context"};
+inline constexpr std::array<std::string_view, 15> kGroupNames{
+    "reconstruction", "amount",      "population", "pace",    "strangers", "place",    "channel", "carry",
+    "merchant",       "known_fraud", "hour",       "columns", "keys",      "exposure", "context"};
 inline constexpr size_t kGroupCount = kGroupNames.size();
 
 struct SignalInfo {
@@ -102,11 +107,20 @@ std::optional<Signal> signal_named(std::string_view name);
 // A value for each signal; missing ones are NaN.
 struct Signals {
   std::array<float, kSignalCount> values;
+  // These three are not stored.
+  std::vector<float> listed;    // Those that a SignalList adds.
+  std::vector<uint32_t> cells;  // The charge's value of each of its columns, from which a model completes them.
+  bool has_gaps = false;        // A flood kept some of the card's attempts from being remembered.
 
   Signals() { values.fill(kMissing); }
 
   float& operator[](Signal signal) { return values[static_cast<size_t>(signal)]; }
   float operator[](Signal signal) const { return values[static_cast<size_t>(signal)]; }
+  // By its place in the SignalList.
+  float at(size_t index) const {
+    if (index < kSignalCount) return values[index];
+    return index - kSignalCount < listed.size() ? listed[index - kSignalCount] : kMissing;
+  }
   bool has(Signal signal) const { return !std::isnan((*this)[signal]); }
   float or_zero(Signal signal) const { return has(signal) ? (*this)[signal] : 0; }
 };

@@ -14,7 +14,7 @@ namespace precedent {
 // A test of one field, attribute, or the score. A missing value passes none.
 struct Condition {
   Column column;
-  std::vector<uint64_t> one_of{};  // Tags of the values.
+  std::vector<uint64_t> one_of{};  // Each value's `tag_of` and `private_tag`.
   std::vector<uint64_t> none_of{};
   std::optional<bool> is{};
   std::optional<double> at_least{};

@@ -6,9 +6,12 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "engine/charge/currency.hpp"
 #include "engine/charge/record.hpp"
+#include "engine/recall/breach.hpp"
+#include "engine/recall/key_memory.hpp"
 #include "engine/recall/limits.hpp"
 #include "engine/recall/memory.hpp"
 #include "engine/recall/merchant.hpp"
@@ -50,6 +53,14 @@ class CardStorage {
   virtual bool take_due(int64_t time_ms, Record& record) = 0;
 };
 
+// The values of a personal key that have been seen, and those of them that more cards used than a household has.
+struct Sharing {
+  uint64_t values = 0;
+  uint64_t crowded = 0;
+
+  bool operator==(const Sharing&) const = default;
+};
+
 struct Progress {
   // A token bucket for applying awaited follow-ups, so that no charge waits for a whole backlog: the refill for each
   // charge, and the bucket's size.
@@ -62,6 +73,10 @@ struct Progress {
   uint64_t arrivals_spent = 0;  // Tokens missing from that bucket.
   Limits limits;
   HomeCurrency currency;
+  std::string columns;            // The fingerprint of those that the keys' memories hold. Empty until they are filled.
+  std::vector<std::string> keys;  // Every column that has ever been a key, so that an erasure finds all of them.
+  std::vector<Sharing> sharing;   // By column.
+  SuspectedBreaches breaches;
 
   bool operator==(const Progress&) const = default;
 };
@@ -75,6 +90,12 @@ class SharedStorage {
   virtual Memory& cohort() = 0;
   virtual Memory& known_frauds() = 0;
   virtual Merchant& merchant(uint64_t tag) = 0;
+
+  // By `key_id` or `card_id`. Empty for a key that is new, and without whatever damage has taken.
+  virtual KeyMemory& key_memory(uint64_t id) = 0;
+  // Empties every key's memory, and then hands over the charges from `from_ms` on, in order of time, to fill them
+  // again. It commits as it goes. Storage that always starts empty need not override it.
+  virtual void refill_keys(int64_t /*from_ms*/, FunctionRef<void(std::span<Record>)> /*learn*/) {}
 };
 
 // Who asked for an erasure, a reissue or a reload, and when.

@@ -22,6 +22,7 @@ Model Model::built_in(bool similarity_only) {
       {Signal::kNewCurrency, 0.3, 2, 0, flag(4.4)},
       {Signal::kImpossibleTravel, 3, 3, 0.6, flag(8)},
       {Signal::kNewChannel, 0.3, 2, 0.5, flag(8)},
+      {Signal::kCrowd, 1, 0, 0, {{0, 7}, {0, 11}, 0.02}},
   };
   model.scale = similarity_only ? model.terms.front().curve : Curve{{0, 0.26, 2, 5.2, 9}, {0, 0.7, 2.3, 4.6, 6.9}, 0.6};
   model.thresholds.review = 20;

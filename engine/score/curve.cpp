@@ -82,9 +82,42 @@ Curve fit_curve(std::span<const float> sorted, const CurveFit& fit) {
   return curve;
 }
 
+Curve fit_curve_by_rank(std::span<const float> sorted, FunctionRef<double(size_t)> surprise_at, float tail_slope) {
+  constexpr double kKnotRatio = 0.75;
+  Curve curve{{}, {}, tail_slope};
+  for (size_t above = sorted.size(); above > 0; above = static_cast<size_t>(static_cast<double>(above) * kKnotRatio)) {
+    const float value = sorted[sorted.size() - above];
+    if (!curve.values.empty() && value <= curve.values.back()) continue;
+    curve.values.push_back(value);
+    curve.surprises.push_back(
+        static_cast<float>(surprise_at(static_cast<size_t>(std::ranges::lower_bound(sorted, value) - sorted.begin()))));
+  }
+  return curve;
+}
+
+// The trend of the rest is carried into the top. But genuine charges have long tails too, so at least one in so many of
+// the charges above any value is taken to be genuine.
 Curve fit_curve_despite(std::span<const float> sorted, double fraud_share, double max_slope) {
-  return fit_curve(sorted, {.measured_share = std::max(3 * fraud_share, 30 / static_cast<double>(sorted.size())),
-                            .max_slope = max_slope});
+  constexpr double kGenuineOneIn = 10;
+  const auto total = static_cast<double>(sorted.size());
+  const Curve trend =
+      fit_curve(sorted, {.measured_share = std::max(3 * fraud_share, 30 / total), .max_slope = max_slope});
+  const auto surprise_at = [&](size_t rank) {
+    return std::min(trend(sorted[rank]), std::log(kGenuineOneIn * total / (total - static_cast<double>(rank))));
+  };
+  Curve curve = fit_curve_by_rank(sorted, surprise_at, trend.tail_slope);
+  // Across a gap in the sample, the curve follows the trend for as long as it may.
+  constexpr float kLeastRise = 0.1F;
+  for (size_t i = curve.values.size(); i-- > 1;) {
+    const float surprise = curve.surprises[i] - kLeastRise;
+    const float value = trend.values.back() + (surprise - trend.surprises.back()) / trend.tail_slope;
+    if (surprise <= curve.surprises[i - 1] || value <= std::max(curve.values[i - 1], trend.values.back()) ||
+        value >= curve.values[i])
+      continue;
+    curve.values.insert(curve.values.begin() + static_cast<ptrdiff_t>(i), value);
+    curve.surprises.insert(curve.surprises.begin() + static_cast<ptrdiff_t>(i), surprise);
+  }
+  return curve;
 }
 
 }  // namespace precedent

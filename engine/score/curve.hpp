@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "engine/base/function_ref.hpp"
+
 namespace precedent {
 
 // Maps a value to its surprise: -ln of the share of calibration charges that were at least as high. It is linear
@@ -31,6 +33,10 @@ struct CurveFit {
 
 // `sorted` is ascending and not empty.
 Curve fit_curve(std::span<const float> sorted, const CurveFit& fit);
+
+// The curve that gives the value of each rank in a sample the surprise that `surprise_at(rank)` says. Ranks count
+// upwards, and surprises must not fall.
+Curve fit_curve_by_rank(std::span<const float> sorted, FunctionRef<double(size_t)> surprise_at, float tail_slope);
 
 // The curve of the genuine charges in a sample of which up to `fraud_share` is fraud, mostly near the top.
 Curve fit_curve_despite(std::span<const float> sorted, double fraud_share, double max_slope);

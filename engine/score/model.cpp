@@ -3,23 +3,24 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 
 namespace precedent {
 namespace {
 
 struct Weighing {
-  Contributions parts{};
+  std::array<float, kSignalCount> parts{};
   float evidence = 0;
   float suspicion = 0;
 };
 
-float& part_of(Contributions& parts, Group group) { return parts[static_cast<size_t>(group)]; }
+float& part_of(std::span<float> parts, Signal signal) { return parts[static_cast<size_t>(signal)]; }
 
 Weighing weigh_terms(const Model& model, const Signals& signals) {
   const Parameters& tuned = model.parameters;
   Weighing weighing;
   if (model.similarity_only) {
-    weighing.suspicion = part_of(weighing.parts, Group::kReconstruction) =
+    weighing.suspicion = part_of(weighing.parts, Signal::kNovelty) =
         signals.or_zero(Signal::kNovelty) + signals.or_zero(Signal::kCohortNovelty);
     return weighing;
   }
@@ -28,7 +29,7 @@ Weighing weigh_terms(const Model& model, const Signals& signals) {
   float in_full = std::clamp(tuned.burst_weight * (signals.or_zero(Signal::kBurst) - tuned.burst_onset), 0.0F,
                              tuned.most_from_burst);
   in_full += std::min(signals.or_zero(Signal::kExcessAttempts), tuned.most_from_attempts);
-  part_of(weighing.parts, Group::kPace) = in_full;
+  part_of(weighing.parts, Signal::kBurst) = in_full;
   for (const Term& term : model.terms) {
     if (!signals.has(term.signal)) continue;
     const auto surprise = static_cast<float>(term.curve(signals[term.signal]));
@@ -37,8 +38,10 @@ Weighing weigh_terms(const Model& model, const Signals& signals) {
     if (term.signal != Signal::kPace && term.signal != Signal::kImpossibleTravel) {
       amount *= 1 - tuned.habit_relief * habit * habit;
     }
-    part_of(weighing.parts, info(term.signal).group) += amount;
-    (term.signal == Signal::kPace || term.signal == Signal::kAmountSpread ? in_full : own) += amount;
+    part_of(weighing.parts, term.signal) += amount;
+    (term.signal == Signal::kPace || term.signal == Signal::kAmountSpread || term.signal == Signal::kCrowd ? in_full
+                                                                                                           : own) +=
+        amount;
     weighing.evidence += term.carried * amount;
   }
   // One enormous charge is less telling than several odd ones, so a charge's own evidence has diminishing returns.
@@ -48,9 +51,9 @@ Weighing weigh_terms(const Model& model, const Signals& signals) {
   const float carried =
       std::min(signals.or_zero(Signal::kCarry), tuned.most_carry) * std::min(1.0F, tuned.carry_alone + odd) +
       std::min(signals.or_zero(Signal::kSlowCarry), tuned.most_slow_carry) * std::min(1.0F, odd);
-  float& carry = part_of(weighing.parts, Group::kCarry);
+  float& carry = part_of(weighing.parts, Signal::kCarry);
   carry = carried * (1 - tuned.habit_relief * habit * habit);
-  weighing.suspicion = tuned.diminishing_scale * std::log1p(own / tuned.diminishing_scale) + in_full + carry;
+  weighing.suspicion = tuned.diminishing_scale * log1p_of(own / tuned.diminishing_scale) + in_full + carry;
   return weighing;
 }
 
@@ -99,7 +102,7 @@ double Model::least_score(const Signals& signals) const {
 
 double Model::score(const Signals& signals) const {
   const bool by_trees = fusion && fusion->was_fitted_on(signals);
-  double score = by_trees ? score_of(fusion->scale(fusion->trees.margin(signals))) : label_free_score(signals);
+  double score = by_trees ? score_of(fusion->scale(fusion->margin(signals))) : label_free_score(signals);
   if (by_trees) score = std::max(score, least_score(signals));
   // Two promises that trees cannot be trusted to learn: a dismissed alert is not raised again, unless its merchant is
   // in a run of fraud, and repeating a suspicious charge does not wear its score down.
@@ -120,19 +123,45 @@ Decision Model::decide(const Signals& signals, double score, bool allow_unproven
 }
 
 Contributions Model::contributions(const Signals& signals) const {
-  const Contributions label_free = weigh_terms(*this, signals).parts;
-  if (!fusion || !fusion->was_fitted_on(signals)) return label_free;
-  if (is_extreme(signals) && least_score(signals) > score_of(fusion->scale(fusion->trees.margin(signals))))
-    return label_free;
-  const std::array<float, kSignalCount> moved = fusion->trees.contributions(signals);
-  Contributions parts{};
-  for (size_t i = 0; i < kSignalCount; ++i) part_of(parts, info(static_cast<Signal>(i)).group) += moved[i];
-  // What the trees credit to `evidence` and `suspicion` is shared among the groups that make up those sums.
-  const float summed = moved[static_cast<size_t>(Signal::kEvidence)] + moved[static_cast<size_t>(Signal::kSuspicion)];
-  float total = 0;
-  for (const float part : label_free) total += part;
-  for (size_t group = 0; total > 0 && group < kGroupCount; ++group) parts[group] += summed * label_free[group] / total;
+  const std::array<float, kSignalCount> label_free = weigh_terms(*this, signals).parts;
+  const bool by_trees =
+      fusion && fusion->was_fitted_on(signals) &&
+      !(is_extreme(signals) && least_score(signals) > score_of(fusion->scale(fusion->margin(signals))));
+  if (!by_trees) return {label_free.begin(), label_free.end()};
+  Contributions parts = fusion->trees.contributions(signals, list.size() + 1);
+  parts.pop_back();
+  // What the trees credit to `evidence` and `suspicion` is shared among the signals that make up those sums.
+  const float summed = part_of(parts, Signal::kEvidence) + part_of(parts, Signal::kSuspicion) +
+                       fusion->formula_weight * signals.or_zero(Signal::kSuspicion);
+  const float total = std::accumulate(label_free.begin(), label_free.end(), 0.0F);
+  for (size_t i = 0; total > 0 && i < kSignalCount; ++i) parts[i] += summed * label_free[i] / total;
   return parts;
+}
+
+Model Model::made_for(const SignalList& other) const {
+  Model model = *this;
+  model.list = other;
+  model.values.assign(other.columns().size(), std::nullopt);
+  for (size_t column = 0; column < values.size(); ++column) {
+    if (const std::optional<size_t> place = other.column_named(list.columns()[column].name))
+      model.values[*place] = values[column];
+  }
+  if (!model.fusion) return model;
+  std::vector<uint32_t> places(list.size() + 1, static_cast<uint32_t>(other.size()));
+  for (size_t i = 0; i < list.size(); ++i)
+    places[i] = static_cast<uint32_t>(other.find(list[i].name).value_or(other.size()));
+  Trees::Shape shape = model.fusion->trees.shape();
+  for (Trees::Node& node : shape.nodes) node.signal = places[node.signal];
+  model.fusion->trees = Trees(std::move(shape));
+  return model;
+}
+
+void Model::describe_values(Signals& seen) const {
+  for (size_t column = 0; column < seen.cells.size(); ++column) {
+    const std::optional<ValueCounts>& counts = values[column];
+    if (counts && seen.cells[column] != 0)
+      counts->describe(list.columns()[column].kind, seen.cells[column], list.of(seen, column));
+  }
 }
 
 }  // namespace precedent

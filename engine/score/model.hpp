@@ -12,6 +12,7 @@
 #include "engine/score/trees.hpp"
 #include "engine/signals/parameters.hpp"
 #include "engine/signals/population.hpp"
+#include "engine/signals/value_counts.hpp"
 
 namespace precedent {
 
@@ -27,7 +28,7 @@ struct Term {
 // Whether a charge's card has too few trusted charges to be judged as most are.
 inline bool is_on_new_card(const Signals& signals) { return signals.or_zero(Signal::kDepth) < 5; }
 
-// Trees trained on labels, with the scale that was measured on later charges.
+// Trees trained on labels or on planted incidents, with the scale that was measured on later charges.
 struct Fusion {
   Trees trees;
   Curve scale;
@@ -35,6 +36,11 @@ struct Fusion {
   bool knows_new_cards = false;
   std::vector<Signal> required{};  // Signals that they read and never saw missing.
 
+  float formula_weight = 0;  // Trees that did not see `suspicion` get this much of it added.
+
+  float margin(const Signals& signals) const {
+    return trees.margin(signals) + formula_weight * signals.or_zero(Signal::kSuspicion);
+  }
   bool was_fitted_on(const Signals& signals) const;
 };
 
@@ -50,8 +56,8 @@ struct Thresholds {
   Decision decide(double score, bool allow_unproven_declines) const;
 };
 
-// How much each group of signals raised a score, in units that only compare with each other.
-using Contributions = std::array<float, kGroupCount>;
+// How much each signal raised a score, by its place in the model's list, in units that only compare with each other.
+using Contributions = std::vector<float>;
 
 // Turns signals into a score. Immutable once built, so threads may share it.
 struct Model {
@@ -64,6 +70,8 @@ struct Model {
   std::map<std::string, std::vector<float>> text_means;  // By column, for those that are centred.
   Parameters parameters;
   Population population;
+  SignalList list;                                 // What the trees' nodes refer to.
+  std::vector<std::optional<ValueCounts>> values;  // For each of its columns that the model was calibrated on.
   std::vector<Term> terms;
   Curve scale;  // From suspicion to surprise.
   std::optional<Fusion> fusion;
@@ -73,8 +81,14 @@ struct Model {
   // declines none.
   static Model built_in(bool similarity_only);
 
+  // The same model, for answers that have another list of signals. Those that the list lacks are always missing.
+  Model made_for(const SignalList& list) const;
+
+  // Completes the columns' signals with what it knows of all cards.
+  void describe_values(Signals& seen) const;
+
   // Sets the signals that sum up the others: evidence and suspicion.
-  void weigh(Signals& signals) const;
+  void weigh(Signals& seen) const;
 
   // These need weighed signals.
   double label_free_score(const Signals& signals) const;

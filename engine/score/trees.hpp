@@ -12,10 +12,10 @@ namespace precedent {
 class Trees {
  public:
   struct Node {
-    float split = 0;    // Below it goes left.
-    float value = 0;    // A leaf's output; elsewhere the mean output of the training charges that came this way.
-    uint32_t left = 0;  // The right child is next to it. Zero marks a leaf.
-    Signal signal{};
+    float split = 0;      // Below it goes left.
+    float value = 0;      // A leaf's output; elsewhere the mean output of the training charges that came this way.
+    uint32_t left = 0;    // The right child is next to it. Zero marks a leaf.
+    uint32_t signal = 0;  // Its place in a SignalList.
     bool missing_goes_left = false;
   };
   struct Shape {
@@ -36,11 +36,14 @@ class Trees {
   // The log-odds of fraud.
   float margin(const Signals& signals) const;
   // How much each signal moved the margin, along the paths that this charge took.
-  std::array<float, kSignalCount> contributions(const Signals& signals) const;
+  std::vector<float> contributions(const Signals& signals, size_t signal_count) const;
+
+  // The signals that any tree reads, ascending.
+  const std::vector<uint32_t>& inputs() const { return inputs_; }
 
  private:
-  // Each signal twice: with a missing value below all splits, and above them.
-  using Inputs = std::array<float, 2 * kSignalCount>;
+  // Each signal that is read, twice: with a missing value below all splits, and above them.
+  using Inputs = std::vector<float>;
 
   // A node in the form that is walked without a branch. A leaf leads to itself.
   struct Step {
@@ -59,9 +62,11 @@ class Trees {
     uint32_t depth = 0;
   };
 
-  static Inputs inputs_of(const Signals& signals);
+  // Valid until this thread calls it again.
+  const Inputs& inputs_of(const Signals& signals) const;
 
   Shape shape_;
+  std::vector<uint32_t> inputs_;
   std::vector<Step> steps_;
   std::vector<Team> teams_;
 };

@@ -10,13 +10,13 @@ constexpr size_t kInsertsPerStep = 48;
 
 }  // namespace
 
-void update(SharedStorage& shared, Entry entry, Vector vector, FunctionRef<void()> finish_pending) {
+void update(SharedStorage& shared, Entry entry, Vector vector) {
   Memory& frauds = shared.known_frauds();
   const auto known = std::ranges::find(frauds.entries(), entry.sequence, &Entry::sequence);
   if (known != frauds.entries().end()) {
     // A withdrawn fraud keeps its slot, hidden by its label, so that a correction does not rebuild the graph.
     entry.position = known->position;
-    finish_pending();
+
     frauds.replace(static_cast<uint32_t>(known - frauds.entries().begin()), entry);
     return;
   }

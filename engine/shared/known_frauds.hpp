@@ -7,10 +7,8 @@
 // The latest charges that were labelled fraud, on any card.
 namespace precedent::known_frauds {
 
-// Adds the charge if its label is fraud, and otherwise withdraws it. A new fraud only takes the next slot, which
-// earlier charges can be told to ignore. Before any other change this calls `finish_pending`, to have them judged
-// first.
-void update(SharedStorage& shared, Entry entry, Vector vector, FunctionRef<void()> finish_pending);
+// Adds the charge if its label is fraud, and otherwise withdraws it.
+void update(SharedStorage& shared, Entry entry, Vector vector);
 
 // Drops the oldest when there are too many, and builds the graph over the newest. Called every Engine::kStepCharges
 // charges.

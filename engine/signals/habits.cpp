@@ -47,8 +47,8 @@ void describe_amount(const Parameters& tuned, float amount, std::span<const floa
   }
   const float deviation =
       std::sqrt((clipped_squares + tuned.borrowed_charges * mean * mean) / (count + tuned.borrowed_charges));
-  facts.usual_amount = mean;
-  facts.usual_is_own = static_cast<float>(past.size()) > borrowed;
+  facts.usual_is_own = !past.empty();
+  facts.usual_amount = past.empty() ? mean : (sum - prior) / static_cast<float>(past.size());
   if (!(amount > 0) || !(deviation > 0)) return;
   signals[Signal::kAmountRatio] = std::log(amount / mean);
   signals[Signal::kAmountSpread] = (amount - clipped_sum / count) / deviation;
@@ -125,6 +125,7 @@ void describe_habits(const Past& past, float population_mean, Signals& signals, 
                         (in_days(count == 0 ? 0 : trusted.front()->time_ms - trusted.back()->time_ms) + 1);
   if (2 * days.crowded > days.all)
     facts.charges_a_day = static_cast<double>(days.crowded_charges) / static_cast<double>(days.crowded);
+  facts.usual_batch = (static_cast<double>(count) + 2) / static_cast<double>(days.all + 1);
   facts.new_merchant = charge.merchant != 0 && !knows_merchant;
   facts.new_merchant_share = static_cast<float>(new_merchants + 2) / static_cast<float>(recent.size() + 3);
   describe_amount(past.parameters(), charge.is_spending() ? charge.amount : 0, std::span(amounts).first(count),

@@ -16,7 +16,7 @@ constexpr double kMinCharges = 200;  // Fewer say little, and could identify sin
 constexpr double kBorrowedFromAll = 20;
 
 float bin_position(float amount) {
-  return std::min(std::log1p(amount) * Population::kBinsPerNat, static_cast<float>(kBins) - 0.001F);
+  return std::min(log1p_of(amount) * Population::kBinsPerNat, static_cast<float>(kBins) - 0.001F);
 }
 
 double total_of(const Population::Histogram& histogram) {
@@ -65,7 +65,7 @@ void Population::describe(const Entry& charge, float amount, Signals& signals) c
   signals[Signal::kAmountTail] = std::lerp(profile.tail[bin], profile.tail[bin + 1], position - std::floor(position));
   signals[Signal::kAmountRarity] = profile.rarity[bin];
   if (charge.category == 0 || own == profiles_.end()) return;
-  signals[Signal::kCategoryAmount] = std::log1p(profile.mean);
+  signals[Signal::kCategoryAmount] = log1p_of(profile.mean);
   signals[Signal::kCategoryShare] = profile.share;
 }
 

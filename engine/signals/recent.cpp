@@ -26,7 +26,7 @@ void describe_pace(const Past& past, Signals& signals, Facts& facts) {
     same_day += static_cast<size_t>(!timed && age_ms < kDayMs);
     // Charges that share a bare date are taken as spread evenly over it.
     const int64_t span_ms = timed ? age_ms : std::max(age_ms, 2 * kDayMs / static_cast<int64_t>(same_day + 1));
-    if (++seen == 1 && timed) signals[Signal::kGap] = std::log1p(static_cast<float>(age_ms) / kSecondMs);
+    if (++seen == 1 && timed) signals[Signal::kGap] = log1p_of(static_cast<float>(age_ms) / kSecondMs);
     if (seen == 2 || (seen > 2 && !timed && age_ms < kDayMs))
       facts.burst_ms = std::max(span_ms, tuned.shortest_burst_ms);
     in_streak = in_streak && age_ms < kDayMs && entry.new_merchant && entry.label != Label::kGenuine &&
@@ -35,7 +35,9 @@ void describe_pace(const Past& past, Signals& signals, Facts& facts) {
       streak[facts.strangers++] = entry.merchant;
     return seen < 2 || in_streak || (!timed && age_ms < kDayMs);
   });
-  if (seen >= 2) signals[Signal::kPace] = static_cast<float>(-std::log(in_days(facts.burst_ms) * facts.charges_a_day));
+  // A bare date is often that on which a batch was booked, so a day's charges are set against the card's other batches.
+  const double usual = same_day > 0 ? std::max(facts.charges_a_day, facts.usual_batch) : facts.charges_a_day;
+  if (seen >= 2) signals[Signal::kPace] = static_cast<float>(-std::log(in_days(facts.burst_ms) * usual));
   if (charge.merchant != 0) {
     signals[Signal::kStrangers] = -static_cast<float>(facts.strangers) * std::log(facts.new_merchant_share);
   }
@@ -78,7 +80,7 @@ void describe_attempts(const Past& past, Signals& signals, Facts& facts) {
   });
   const double by_day = static_cast<double>(in_day) / tuned.attempts_per_day;
   const bool is_short = static_cast<double>(in_short) >= by_day;
-  facts.attempts = is_short ? in_short : in_day;
+
   facts.attempts_ms = is_short ? tuned.attempts_window_ms : kDayMs;
   const double excess =
       std::max(static_cast<double>(in_short), by_day) - std::max(tuned.attempts_allowed, facts.charges_a_day);
@@ -141,6 +143,8 @@ void describe_carry(const Past& past, Signals& signals, Facts& facts) {
       if (entry.score >= kAlertScore) kept = 0;
       return true;
     }
+    // Charges that share a bare date have no order, so none of them follows another.
+    if (age_ms == 0 && !charge.has_hour) return true;
     if (kept > 0.01F) {
       const float excess = std::min(entry.evidence - tuned.ordinary_evidence, tuned.most_carry_from_one);
       if (excess > 0) {
@@ -188,7 +192,7 @@ void describe_totals(const Past& past, float scale, Signals& signals) {
   const auto close_before = [&](int64_t age_ms) {
     for (; open < kWindows.size() && age_ms > kWindows[open].span_ms; ++open) {
       signals[kWindows[open].count] = count;
-      if (count > 0) signals[kWindows[open].mean] = std::log1p(scale * sum / count);
+      if (count > 0) signals[kWindows[open].mean] = log1p_of(scale * sum / count);
     }
   };
   past.walk([&](const Entry& entry) {
@@ -197,7 +201,7 @@ void describe_totals(const Past& past, float scale, Signals& signals) {
     if (entry.label == Label::kFraud) {
       ++frauds;
     } else if (entry.is_spending()) {
-      if (!signals.has(Signal::kPreviousAmount)) signals[Signal::kPreviousAmount] = std::log1p(scale * entry.amount);
+      if (!signals.has(Signal::kPreviousAmount)) signals[Signal::kPreviousAmount] = log1p_of(scale * entry.amount);
       if (open == 0) largest = std::max(largest, entry.amount);
       ++count;
       sum += entry.amount;
@@ -205,7 +209,7 @@ void describe_totals(const Past& past, float scale, Signals& signals) {
     return true;
   });
   close_before(kDistantFutureMs);
-  signals[Signal::kLargest1d] = std::log1p(scale * largest);
+  signals[Signal::kLargest1d] = log1p_of(scale * largest);
   signals[Signal::kCardFrauds] = frauds;
 }
 

@@ -227,7 +227,7 @@ std::optional<std::string> Database::get(std::string_view key) const {
 }
 
 void Database::scan(std::string_view prefix, Visitor visit, std::string_view from) const {
-  state_->scan({std::max(prefix, from), keys::after(prefix)}, keys::is_of_one_card(prefix), visit);
+  state_->scan({std::max(prefix, from), keys::after(prefix)}, keys::filtered_bytes(prefix) > 0, visit);
 }
 
 void Database::scan_back(std::string_view prefix, Visitor visit, std::string_view before) const {

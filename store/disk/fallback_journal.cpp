@@ -43,17 +43,30 @@ WebhookCharge WebhookCharge::decode(std::string_view bytes) {
   return read;
 }
 
+std::string WebhookCharge::tombstone_key(const RecordTable& records) const {
+  if (!erased_id.empty()) return erased_id;
+  const std::optional<RecordTable::Tombstone> first = records.tombstone_at(keys::id(charge.id));
+  return keys::id(first && first->request != RecordTable::request_of(charge) ? incremental_id() : charge.id);
+}
+
+std::optional<bool> WebhookCharge::reply_before_erasure(const RecordTable& records) const {
+  const std::optional<RecordTable::Tombstone> own = records.tombstone_at(tombstone_key(records));
+  return own ? std::optional(!own->declined) : std::nullopt;
+}
+
 std::filesystem::path fallback_journal_in(const std::filesystem::path& store) { return store / "fallbacks"; }
 
-void save_fallbacks(const std::filesystem::path& store, std::vector<std::string> records, const Database& database) {
+void save_fallbacks(const std::filesystem::path& store, std::vector<std::string> records, Database& database) {
   if (records.empty()) return;
   for (std::string& record : records) {
     WebhookCharge waiting = WebhookCharge::decode(record);
     bool erased = false;
     database.try_reading([&] { erased = was_erased_since(database, waiting.charge.card, waiting.arrived_ms); });
     if (!erased || !waiting.erased_id.empty()) continue;
-    waiting.erased_id = keys::id(waiting.charge.id);
+    if (!database.try_reading([&] { waiting.erased_id = waiting.tombstone_key(RecordTable(database)); }))
+      waiting.erased_id = keys::id(waiting.charge.id);
     Charge scrubbed;
+    scrubbed.attributes.emplace_back("processor_request", waiting.charge.attribute("processor_request"));
     scrubbed.card = waiting.charge.card;
     scrubbed.time = waiting.charge.time;
     waiting.charge = scrubbed;

@@ -9,6 +9,7 @@
 
 #include "engine/charge/charge.hpp"
 #include "store/disk/database.hpp"
+#include "store/disk/record_table.hpp"
 
 // The journal of charges that webhooks answered while the database could not take them.
 namespace precedent {
@@ -23,8 +24,15 @@ struct WebhookCharge {
   int64_t arrived_ms = 0;
   bool approve_review = true;
   std::optional<bool> approved{};  // The reply, once that is fixed.
-  std::string
-      erased_id{};  // Once its card is erased: a hash of its id. Of the charge, only the card and time are left.
+  // Once its card is erased: its `tombstone_key`. Of the charge, only the card, the time and the request are left.
+  std::string erased_id{};
+
+  // The id of a further request under an id that is taken.
+  std::string incremental_id() const { return charge.id + ":" + std::string(charge.attribute("processor_request")); }
+  // Where its tombstone is, or would go.
+  std::string tombstone_key(const RecordTable& records) const;
+  // The reply that it got before its card was erased, if it got one.
+  std::optional<bool> reply_before_erasure(const RecordTable& records) const;
 
   std::string encode() const;
   static WebhookCharge decode(std::string_view bytes);
@@ -33,7 +41,7 @@ struct WebhookCharge {
 std::filesystem::path fallback_journal_in(const std::filesystem::path& store);
 
 // Leaves these records as the journal of `store`, scrubbing those whose cards `database` has erased since.
-void save_fallbacks(const std::filesystem::path& store, std::vector<std::string> records, const Database& database);
+void save_fallbacks(const std::filesystem::path& store, std::vector<std::string> records, Database& database);
 
 // How many of a store's fallbacks its database does not have.
 size_t count_unlearned(const std::filesystem::path& store, Database& database);

@@ -11,13 +11,24 @@
 namespace precedent {
 namespace {
 
-std::string id_value(Stamp stamp, std::optional<uint32_t> erased_check) {
+using Tombstone = RecordTable::Tombstone;
+
+std::string id_value(Stamp stamp, std::optional<Tombstone> erased) {
   std::string value;
   Writer out(value);
   out.integer(stamp.time_ms);
   out.count(stamp.sequence);
-  out.count(erased_check ? uint64_t{*erased_check} + 1 : 0);
+  out.count(erased ? (erased->check | uint64_t{erased->request} << 32 | uint64_t{erased->declined} << 48) + 1 : 0);
   return value;
+}
+
+std::pair<Stamp, std::optional<Tombstone>> read_id_value(std::string_view value) {
+  Reader in(value);
+  const Stamp stamp{in.integer(), in.count()};
+  const uint64_t erased = in.count();
+  if (erased == 0) return {stamp, std::nullopt};
+  const uint64_t bits = erased - 1;
+  return {stamp, Tombstone{static_cast<uint32_t>(bits), static_cast<uint16_t>(bits >> 32), bits >> 48 != 0}};
 }
 
 // On the timeline a live charge has its card's key, and a tombstone has its key in the id index, which is shorter.
@@ -31,12 +42,21 @@ uint32_t RecordTable::check_of(std::string_view id, const CardKey& owner) {
   return static_cast<uint32_t>(quick_hash(keys::of_card(id, owner)));
 }
 
+uint16_t RecordTable::request_of(const Charge& charge) {
+  const std::string_view request = charge.attribute("processor_request");
+  return request.empty() ? 0 : static_cast<uint16_t>(quick_hash(request) | 1);
+}
+
+std::optional<Tombstone> RecordTable::tombstone_at(std::string_view id_key) const {
+  const std::optional<std::string> value = database_.get(id_key);
+  return value ? read_id_value(*value).second : std::nullopt;
+}
+
 RecordTable::Finding RecordTable::find(std::string_view id) const {
   const std::optional<std::string> value = database_.get(keys::id(id));
   if (!value) return {};
-  Reader in(*value);
-  const Stamp stamp{in.integer(), in.count()};
-  if (const uint64_t erased = in.count()) return {std::nullopt, true, static_cast<uint32_t>(erased - 1)};
+  const auto [stamp, erased] = read_id_value(*value);
+  if (erased) return {std::nullopt, true, *erased};
   std::optional<Record> record = at(stamp);
   if (!record || record->charge.id != id) throw DamageError("the store is damaged: an id leads to no charge");
   return {std::move(record)};
@@ -73,6 +93,20 @@ void RecordTable::each_by_time(Visitor visit, Stamp from) const {
   database_.scan(keys::kTimeline, step, keys::stamped(keys::kTimeline, from));
 }
 
+std::optional<Stamp> RecordTable::read_some(Stamp from, size_t most, std::vector<Record>& records) const {
+  std::optional<Stamp> next;
+  const auto step = [&](std::string_view key, std::string_view value) {
+    if (most-- == 0) {
+      next = keys::stamp_in(key);
+    } else if (std::optional<Record> record = follow(keys::stamp_in(key), value)) {
+      records.push_back(std::move(*record));
+    }
+    return !next;
+  };
+  database_.scan_readable(keys::kTimeline, step, keys::stamped(keys::kTimeline, from));
+  return next;
+}
+
 void RecordTable::each_of_card(const CardKey& owner, Visitor visit, uint64_t before) const {
   const auto step = [&](std::string_view key, std::string_view value) {
     Record record = codec::decode_record(value, owner, keys::number_in(key));
@@ -104,24 +138,24 @@ void RecordTable::remove(const Record& record) {
 
 void RecordTable::replace_with_tombstone(const Record& record) {
   remove(record);
-  add_tombstone(keys::id(record.charge.id), stamp_of(record), check_of(record.charge.id, record.charge.card));
+  const uint16_t request = request_of(record.charge);
+  add_tombstone(keys::id(record.charge.id), stamp_of(record),
+                {check_of(record.charge.id, record.charge.card), request, request != 0 && record.standing().declined});
 }
 
-void RecordTable::add_tombstone(std::string_view id_key, Stamp stamp, uint32_t check) {
-  database_.put(id_key, id_value(stamp, check));
+void RecordTable::add_tombstone(std::string_view id_key, Stamp stamp, Tombstone tombstone) {
+  database_.put(id_key, id_value(stamp, tombstone));
   database_.put(keys::stamped(keys::kTimeline, stamp), id_key);
 }
 
 // A tombstone can be recovered from the timeline or the id index, though only the id index has its check value.
 void RecordTable::copy_tombstones(const Database& damaged) {
   damaged.scan_readable(keys::kTimeline, [&](std::string_view key, std::string_view value) {
-    if (is_tombstone(value)) add_tombstone(value, keys::stamp_in(key), 0);
+    if (is_tombstone(value)) add_tombstone(value, keys::stamp_in(key), {});
     return true;
   });
   damaged.scan_readable(keys::kIds, [&](std::string_view key, std::string_view value) {
-    Reader in(value);
-    const Stamp stamp{in.integer(), in.count()};
-    if (const uint64_t erased = in.count()) add_tombstone(key, stamp, static_cast<uint32_t>(erased - 1));
+    if (const auto [stamp, erased] = read_id_value(value); erased) add_tombstone(key, stamp, *erased);
     return true;
   });
 }

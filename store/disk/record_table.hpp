@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "engine/charge/record.hpp"
 #include "store/disk/database.hpp"
@@ -18,11 +19,18 @@ class RecordTable {
 
   explicit RecordTable(Database& database) : database_(database) {}
 
+  // What is left of an erased charge.
+  struct Tombstone {
+    uint32_t check = 0;    // What `check_of` gave.
+    uint16_t request = 0;  // What `request_of` gave.
+    bool declined = false;
+  };
+
   // What the store knows of an id.
   struct Finding {
     std::optional<Record> record;
     bool erased = false;
-    uint32_t erased_check = 0;
+    Tombstone tombstone{};
   };
   Finding find(std::string_view id) const;
 
@@ -37,14 +45,17 @@ class RecordTable {
 
   // Visit in order until told to stop. The visitor must not change the database.
   void each_by_time(Visitor visit, Stamp from = {kDistantPastMs, 0}) const;
+  // Appends the readable ones of up to `most` charges from a stamp on. Returns where to go on, unless that was all.
+  std::optional<Stamp> read_some(Stamp from, size_t most, std::vector<Record>& records) const;
   // Latest first, from below a sequence number.
   void each_of_card(const CardKey& owner, Visitor visit, uint64_t before = UINT64_MAX) const;
 
   void add(const Record& record);
   void update(const Record& record);
   void replace_with_tombstone(const Record& record);
-  // The tombstone alone. `check` is what `check_of` gave.
-  void add_tombstone(std::string_view id_key, Stamp stamp, uint32_t check);
+  // The tombstone alone.
+  void add_tombstone(std::string_view id_key, Stamp stamp, Tombstone tombstone);
+  std::optional<Tombstone> tombstone_at(std::string_view id_key) const;
   // Puts back the tombstones that `damaged` can still give.
   void copy_tombstones(const Database& damaged);
   bool has_tombstone(Stamp stamp) const;
@@ -58,6 +69,9 @@ class RecordTable {
 
   // A check value that ties a tombstone to its card. Only someone with the id and the hashing key can test it.
   static uint32_t check_of(std::string_view id, const CardKey& owner);
+
+  // Tells a webhook's retry from another request under the same id. Zero unless the charge came by a webhook.
+  static uint16_t request_of(const Charge& charge);
 
   static Stamp stamp_of(const Record& record) { return {record.charge.time.unix_ms, record.sequence}; }
 

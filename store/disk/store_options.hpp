@@ -2,6 +2,10 @@
 
 #include <cstddef>
 #include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/settings.hpp"
 
 namespace precedent {
 
@@ -9,8 +13,11 @@ struct StoreOptions {
   // A card's index becomes a graph past this many charges: the crossover that bench/index_bench.cpp measures.
   size_t graph_from = 20'000;
 
-  size_t cache_bytes = size_t{512} << 20;
-  std::optional<size_t> scratch_bytes{};  // For a run that keeps nothing. By default, half of the machine's memory.
+  size_t cache_bytes = size_t{512} << 20;  // For cards. Keys' memories get half as much again.
+  std::optional<size_t> scratch_bytes{};   // For a run that keeps nothing. By default, half of the machine's memory.
+
+  // The attributes that are kept only as keyed hashes.
+  std::vector<std::string> hashed = hashed_attributes(Settings());
 };
 
 }  // namespace precedent

@@ -100,9 +100,7 @@ void StoredMemory::save(Database& database) {
   if (cover == saved_cover_) return;
   saved_cover_ = cover;
   if (!cover) return database.erase(keys::part(space_, Part::kHead));
-  std::string head;
-  Writer(head).count(*cover);
-  database.put(keys::part(space_, Part::kHead), head);
+  database.put(keys::part(space_, Part::kHead), codec::encode_head(*cover));
 }
 
 }  // namespace precedent

@@ -23,13 +23,15 @@ class NoLog : public rocksdb::Logger {
   void Logv(const char* /*format*/, va_list /*arguments*/) override {}
 };
 
-// Puts card prefixes in the filters, so that loading a card reads only the files that have it. Table files record this
-// transform's name.
+// Puts cards' and keys' prefixes in the filters, so that loading one reads only the files that have it. Table files
+// record this transform's name.
 class CardPrefix : public rocksdb::SliceTransform {
  public:
   const char* Name() const override { return "precedent.CardPrefix"; }
-  bool InDomain(const rocksdb::Slice& key) const override { return keys::is_of_one_card(key.ToStringView()); }
-  rocksdb::Slice Transform(const rocksdb::Slice& key) const override { return {key.data(), keys::kCardSpaceBytes}; }
+  bool InDomain(const rocksdb::Slice& key) const override { return keys::filtered_bytes(key.ToStringView()) > 0; }
+  rocksdb::Slice Transform(const rocksdb::Slice& key) const override {
+    return {key.data(), keys::filtered_bytes(key.ToStringView())};
+  }
 };
 
 void tune_durability(rocksdb::Options& options) {

@@ -29,6 +29,8 @@ std::string of_card(std::string_view prefix, const CardKey& card) { return key_o
 
 std::string space(const CardKey& card) { return of_card(kCards, card); }
 
+std::string attempts(uint64_t id) { return key_of(kAttempts, id); }
+
 std::string part(std::string_view space, Part part) { return key_of(space, part); }
 
 std::string part(std::string_view space, Part part, uint64_t number) { return key_of(space, part, big_endian(number)); }

@@ -16,6 +16,7 @@ inline constexpr std::string_view kDue = "d";
 inline constexpr std::string_view kErasures = "e";
 inline constexpr std::string_view kHistograms = "h";
 inline constexpr std::string_view kIds = "i";
+inline constexpr std::string_view kAttempts = "k";
 inline constexpr std::string_view kMerchants = "m";
 inline constexpr std::string_view kMerchantNotes = "n";
 inline constexpr std::string_view kProgress = "p";
@@ -31,6 +32,20 @@ std::string space(const CardKey& card);
 inline constexpr size_t kCardSpaceBytes = kCards.size() + sizeof(CardKey);
 // Whether a key or a prefix lies within a single card's space.
 inline bool is_of_one_card(std::string_view key) { return key.size() >= kCardSpaceBytes && key.starts_with(kCards); }
+
+// A key's memory is its attempts, under its `key_id` or `card_id`.
+std::string attempts(uint64_t id);
+inline constexpr size_t kAttemptsBytes = kAttempts.size() + sizeof(uint64_t);
+
+inline constexpr size_t kAttemptRangeBytes = kAttempts.size() + 2;  // What an erasure notes of one, for its purge.
+
+// How much of a key or a prefix names one card's space or one key's memory, which a filter can then look for. Zero if
+// none does.
+inline size_t filtered_bytes(std::string_view key) {
+  return is_of_one_card(key)                                          ? kCardSpaceBytes
+         : key.size() >= kAttemptsBytes && key.starts_with(kAttempts) ? kAttemptsBytes
+                                                                      : 0;
+}
 
 // The parts of a space.
 enum class Part : char { kAlias = 'a', kEntry = 'e', kFollowed = 'f', kGraph = 'g', kHead = 'h', kRecord = 'r' };

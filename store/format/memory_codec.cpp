@@ -171,6 +171,73 @@ std::vector<CardKey> decode_cards(std::string_view bytes) {
   return cards;
 }
 
+std::string encode_head(size_t covered) {
+  std::string bytes;
+  Writer(bytes).count(covered);
+  return bytes;
+}
+
+std::string encode_attempt(const Attempt& attempt) {
+  std::string bytes;
+  Writer out(bytes);
+  out.fixed(attempt.card);
+  out.counts(attempt.cells.size(), [&](auto add) {
+    for (const uint32_t cell : attempt.cells) add(cell);
+  });
+  while (bytes.size() > sizeof attempt.card && bytes.back() == 0) bytes.pop_back();
+  return bytes;
+}
+
+void decode_attempt(std::string_view bytes, Attempt& attempt) {
+  constexpr size_t kMostCells = 1 << 15;
+  Reader in(bytes);
+  attempt.card = in.fixed<uint64_t>();
+  attempt.cells.clear();
+  while (!in.at_end() && attempt.cells.size() < kMostCells)
+    attempt.cells.push_back(static_cast<uint32_t>(in.count(UINT32_MAX)));
+  in.expect_end();
+}
+
+namespace {
+
+void write_breaches(Writer& out, const SuspectedBreaches& suspects) {
+  out.count(suspects.visits.size());
+  int64_t previous = 0;
+  for (const auto& [day, visits] : suspects.visits) {
+    out.integer(day - std::exchange(previous, day));
+    out.count(visits.all);
+    out.count(visits.before_fraud);
+  }
+  out.count(suspects.likeliest.size());
+  for (const Breach& breach : suspects.likeliest) {
+    out.fixed(breach.merchant);
+    out.integer(breach.from_day);
+    out.integer(breach.until_day);
+    out.count(breach.cards);
+    out.count(breach.victims);
+    out.fixed(breach.expected);
+    out.fixed(breach.evidence);
+  }
+}
+
+SuspectedBreaches read_breaches(Reader& in) {
+  constexpr int64_t kMaxDays = kMaxTimeMs / kDayMs;
+  SuspectedBreaches suspects;
+  int64_t day = 0;
+  for (size_t left = in.length(); left > 0; --left) {
+    day += in.integer(kMaxDays);
+    suspects.visits[day] = {in.count(), in.count()};
+  }
+  for (size_t left = in.length(); left > 0; --left) {
+    suspects.likeliest.push_back({in.fixed<uint64_t>(), in.integer(kMaxDays), in.integer(kMaxDays),
+                                  static_cast<uint32_t>(in.count(UINT32_MAX)),
+                                  static_cast<uint32_t>(in.count(UINT32_MAX)), in.fixed<float>(), in.fixed<float>()});
+  }
+  return suspects;
+}
+
+}  // namespace
+
 std::string encode_progress(const Progress& progress) {
   std::string bytes;
   Writer out(bytes);
@@ -189,6 +256,15 @@ std::string encode_progress(const Progress& progress) {
   out.fixed(progress.currency.rival);
   out.count(progress.currency.rival_lead);
   out.count(progress.currency.was_configured ? 1 : 0);
+  out.text(progress.columns);
+  out.count(progress.keys.size());
+  for (const std::string& key : progress.keys) out.text(key);
+  out.count(progress.sharing.size());
+  for (const Sharing& sharing : progress.sharing) {
+    out.count(sharing.values);
+    out.count(sharing.crowded);
+  }
+  write_breaches(out, progress.breaches);
   return bytes;
 }
 
@@ -203,6 +279,12 @@ Progress decode_progress(std::string_view bytes) {
   progress.limits = {in.integer(kMaxTimeMs), in.count(UINT32_MAX), in.count(1) == 1, in.count(1) == 1};
   progress.currency = {in.fixed<uint16_t>(), in.count(), in.count(),      in.fixed<double>(),
                        in.fixed<uint16_t>(), in.count(), in.count(1) == 1};
+  progress.columns = in.text();
+  progress.keys.resize(in.length());
+  for (std::string& key : progress.keys) key = in.text();
+  progress.sharing.resize(in.length());
+  for (Sharing& sharing : progress.sharing) sharing = {in.count(), in.count()};
+  progress.breaches = read_breaches(in);
   in.expect_end();
   return progress;
 }

@@ -14,6 +14,13 @@ std::string encode_entry(const Entry& entry, Vector vector, std::string_view sum
 Entry decode_entry(std::string_view bytes, uint64_t position, std::vector<int16_t>& vector,
                    std::string_view* summary = nullptr);
 
+// `covered` entries are in the memory's graph.
+std::string encode_head(size_t covered);
+
+// An attempt's time and sequence are in its key.
+std::string encode_attempt(const Attempt& attempt);
+void decode_attempt(std::string_view bytes, Attempt& attempt);
+
 std::string encode_merchant(const Merchant& merchant);
 Merchant decode_merchant(std::string_view bytes);
 

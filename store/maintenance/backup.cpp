@@ -46,7 +46,7 @@ Rebuilt back_up(const fs::path& store, const fs::path& backup) {
     // Read first, because a fallback leaves the journal only once the database has it.
     std::vector<std::string> fallbacks = Journal::read(fallback_journal_in(store));
     const StoreReading source(store);
-    if (source.lacks_erasures) throw DamageError("an erasure is unfinished");
+    if (!source.unfinished.empty()) throw DamageError("an erasure is unfinished");
     marker = source.marker;
     marker.content = copy_database(source, draft.path());
     if (is_backup && source.marker.content != marker.content) refuse_backup(store);

@@ -22,9 +22,15 @@ bool purge_files(Database& database, std::span<const std::string> unpurged) {
     const int64_t first_ms = days.empty() ? kDistantPastMs : in.integer();
     const int64_t last_ms = days.empty() ? kDistantFutureMs : in.integer();
     ranges.push_back({keys::stamped(keys::kTimeline, {first_ms, 0}), keys::stamped(keys::kTimeline, {last_ms, 0})});
+    cards.insert(keys::of_card("", keys::card_in(key)).substr(0, sizeof(uint64_t)));
+    while (!in.at_end()) {
+      const std::string range(in.raw(keys::kAttemptRangeBytes));
+      ranges.push_back({range, keys::after(range)});
+    }
   }
   return database.purge(ranges, [&](std::string_view key, std::string_view value) {
     if (keys::is_of_one_card(key)) return cards.contains(key.substr(keys::kCards.size(), sizeof(CardKey)));
+    if (key.starts_with(keys::kAttempts)) return cards.contains(value.substr(0, sizeof(uint64_t)));
     return key.starts_with(keys::kShared) || (key.starts_with(keys::kTimeline) && cards.contains(value));
   });
 }

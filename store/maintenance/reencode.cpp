@@ -21,8 +21,7 @@ std::optional<keys::Part> part_in(std::string_view key) {
 
 size_t convert(Database& from, DatabaseBuilder& to, Encode encode) {
   const RecordTable records(from);
-  std::string no_graph;
-  Writer(no_graph).count(0);
+  const std::string no_graph = codec::encode_head(0);
   std::vector<int16_t> vector;
   size_t count = 0;
   from.scan("", [&](std::string_view key, std::string_view value) {

@@ -78,7 +78,8 @@ Marker salvage_into(const std::filesystem::path& store, const std::filesystem::p
   const bool in_use = !hold_off_writers(store);
   std::vector<std::string> fallbacks = Journal::read(fallback_journal_in(store));
   result = rebuild_any([&] { return StoreReading(store).database; }, store / marker.data, folder / marker.data, in_use);
-  save_fallbacks(folder, std::move(fallbacks), Database(folder / marker.data, Database::Mode::kRead));
+  Database salvaged(folder / marker.data, Database::Mode::kRead);
+  save_fallbacks(folder, std::move(fallbacks), salvaged);
   marker.format = kStoreFormat;
   marker.content.clear();
   marker.is_salvaged = false;

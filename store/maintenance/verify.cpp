@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <span>
 #include <string_view>
 #include <utility>
@@ -22,7 +23,10 @@ namespace {
 
 class Verifier {
  public:
-  Verifier(Database& database, VerifyResult& verdict) : database_(database), records_(database), verdict_(verdict) {}
+  Verifier(const StoreReading& source, VerifyResult& verdict)
+      : database_(*source.database), records_(*source.database), verdict_(verdict) {
+    for (const Erasure& erasure : source.unfinished) erased_.insert(erasure.card);
+  }
 
   void check(std::string_view key, std::string_view value) {
     const std::string_view table = key.substr(0, 1);
@@ -35,6 +39,9 @@ class Verifier {
       require(records_.at(keys::stamp_in(key)).has_value(), "an alert is for a charge that is missing");
     } else if (table == keys::kIds) {
       ++ids_;
+    } else if (table == keys::kAttempts) {
+      codec::decode_attempt(value, attempt_);
+      require(records_.at(keys::stamp_in(key)).has_value(), "a key's memory has a charge that is missing");
     } else if (table == keys::kMerchants) {
       codec::decode_merchant(value);
     } else if (table == keys::kMerchantNotes) {
@@ -68,6 +75,7 @@ class Verifier {
     const std::optional<Record> found = records_.find(record.charge.id).record;
     require(found && found->sequence == record.sequence, "a charge cannot be found by its id");
     sequences_end_ = std::max(sequences_end_, record.sequence + 1);
+    if (erased_.contains(card)) return;
     ++verdict_.charges;
     verdict_.cards += static_cast<size_t>(std::exchange(last_card_, card) != card);
   }
@@ -85,7 +93,9 @@ class Verifier {
   const Database& database_;
   RecordTable records_;
   VerifyResult& verdict_;
+  std::set<CardKey> erased_;  // In the journal alone.
   std::vector<int16_t> vector_;
+  Attempt attempt_;
   std::optional<CardKey> last_card_;
   std::string last_space_;
   size_t ids_ = 0;
@@ -101,7 +111,7 @@ VerifyResult verify(const std::filesystem::path& store) {
   try {
     const StoreReading source(store);
 
-    Verifier verifier(*source.database, verdict);
+    Verifier verifier(source, verdict);
     ContentChecksum checksum;
     source.database->scan("", [&](std::string_view key, std::string_view value) {
       checksum.add(key, value);

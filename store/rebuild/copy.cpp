@@ -21,7 +21,7 @@ StoreReading::StoreReading(const fs::path& path) : marker(Marker::read(path)) {
   if (const Descriptor idle = hold_off_writers(path)) {
     marker = Marker::read(path);
     const Database checked(path / marker.data, Database::Mode::kRead);
-    lacks_erasures = !unfinished_erasures(path, checked).empty();
+    unfinished = unfinished_erasures(path, checked);
   }
   database = std::make_unique<Database>(path / marker.data, Database::Mode::kFollow);
 }

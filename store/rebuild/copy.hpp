@@ -8,6 +8,7 @@
 
 #include "engine/base/hash.hpp"
 #include "store/disk/database.hpp"
+#include "store/disk/erasure_journal.hpp"
 #include "store/disk/store_folder.hpp"
 
 namespace precedent {
@@ -18,8 +19,8 @@ struct StoreReading {
 
   Marker marker;
   std::unique_ptr<Database> database;
-  // The database still has cards that the journal has erased. A rebuilt copy leaves them out.
-  bool lacks_erasures = false;
+  // Cards that the journal has erased, and the database still has. A rebuilt copy leaves them out.
+  std::vector<Erasure> unfinished;
 };
 
 // A hidden folder beside the wanted one, which takes its name on `finish`, and is otherwise deleted.

@@ -68,8 +68,9 @@ Entry stand_in_for_lost_entry(const Record& record) {
 
 class Rebuilder {
  public:
-  Rebuilder(const Database& from, const std::filesystem::path& folder, const std::string& hashing_key)
-      : from_(from), builder_(folder), records_(builder_.database()) {
+  Rebuilder(const Database& from, const std::filesystem::path& folder, const std::string& hashing_key,
+            std::span<const std::string> hashed)
+      : from_(from), hashed_(hashed), builder_(folder), records_(builder_.database()) {
     if (!hashing_key.empty()) keyed_.emplace(hashing_key);
   }
 
@@ -129,6 +130,10 @@ class Rebuilder {
       result_.lost_charges += static_cast<size_t>(!builder_.database().get(key));
       return;
     }
+    if (table == keys::kAttempts && records_.at(keys::stamp_in(key))) {
+      codec::decode_attempt(value, attempt_);
+      builder_.put(key, value);
+    }
     // These are decoded only so that a damaged one is left behind.
     if (table == keys::kMerchants) codec::decode_merchant(value);
     if (table == keys::kMerchantNotes) codec::decode_merchant_note(value);
@@ -182,6 +187,7 @@ class Rebuilder {
     Charge& charge = record.charge;
     Charge old = charge;
     standardise(charge);
+    hash_attributes(charge, hashed_, *keyed_);
     redact_stored(record, *keyed_, memory_.followers);
 
     const uint64_t was = tag_of(old.merchant_or_name());
@@ -231,9 +237,8 @@ class Rebuilder {
     }
     if (keys::is_of_one_card(memory_.space)) largest_memory_ = std::max(largest_memory_, memory_.members.size());
     if (!memory_.same_members || memory_.head.empty() || from_.health().damaged_places > 0) {
-      memory_.head.clear();
+      memory_.head = codec::encode_head(0);
       memory_.graph.clear();
-      Writer(memory_.head).count(0);
     }
     builder_.put(keys::part(memory_.space, keys::Part::kHead), memory_.head);
     if (!memory_.graph.empty()) builder_.put(keys::part(memory_.space, keys::Part::kGraph), memory_.graph);
@@ -252,6 +257,8 @@ class Rebuilder {
   }
 
   void finish_progress() {
+    // The engine then fills the keys' memories again from the records.
+    if (from_.health().damaged_places > 0) progress_.columns.clear();
     progress_.next_sequence = std::max<uint64_t>(progress_.next_sequence, respelt_.size());
     if (progress_.limits.retention_ms == 0 && result_.charges > 0) {
       progress_.limits = {std::max(kDayMs, progress_.newest_ms - oldest_ms_ - Limits::kExpiryStepMs),
@@ -266,11 +273,13 @@ class Rebuilder {
   }
 
   const Database& from_;
+  std::span<const std::string> hashed_;
   DatabaseBuilder builder_;
   RecordTable records_;
   std::optional<Hmac> keyed_;
   Progress progress_;
   MemoryParts memory_;
+  Attempt attempt_;
   std::vector<bool> respelt_;                 // By sequence.
   std::map<CardKey, uint64_t> erased_below_;  // Each card's charges below this sequence were erased.
   std::map<CardKey, int64_t> lost_erasures_;  // Those that only the journal has, with their times.
@@ -285,8 +294,8 @@ class Rebuilder {
 }  // namespace
 
 Rebuilt rebuild(const Database& from, std::span<const Erasure> erasures, const std::filesystem::path& folder,
-                const std::string& hashing_key) {
-  return Rebuilder(from, folder, hashing_key).run(erasures);
+                const std::string& hashing_key, std::span<const std::string> hashed) {
+  return Rebuilder(from, folder, hashing_key, hashed).run(erasures);
 }
 
 }  // namespace precedent

@@ -20,8 +20,8 @@ struct Rebuilt {
 
 // Writes a new database from the records that can be read in an old one. Every index is made afresh, and so is each
 // entry, so that the result is sound whatever was lost. Nothing that the erasures took comes back. With the hashing key
-// it also brings text up to format 3.
+// it also brings text up to format 3, and hashes the named attributes.
 Rebuilt rebuild(const Database& from, std::span<const Erasure> erasures, const std::filesystem::path& folder,
-                const std::string& hashing_key = "");
+                const std::string& hashing_key = "", std::span<const std::string> hashed = {});
 
 }  // namespace precedent

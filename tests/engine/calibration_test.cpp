@@ -5,14 +5,13 @@
 #include <vector>
 
 #include "api/input/config/model_file.hpp"
+#include "engine/calibrate/booster.hpp"
 #include "engine/calibrate/calibrate.hpp"
-#include "engine/calibrate/training.hpp"
 #include "store/volatile_store.hpp"
 #include "tests/support/catch.hpp"
 #include "tests/support/rig.hpp"
 
 namespace precedent::test {
-namespace {}  // namespace
 
 TEST_CASE("A curve gives each value its surprise, and goes on rising past its data") {
   Random random(1);
@@ -31,18 +30,15 @@ TEST_CASE("A curve gives each value its surprise, and goes on rising past its da
 
 TEST_CASE("Trees evaluated here equal XGBoost's own predictions, missing values included") {
   Random random(2);
-  std::vector<Sample> genuine(2000);
-  std::vector<Sample> frauds(200);
   Matrix rows{kSignalCount};
-  for (std::vector<Sample>* samples : {&genuine, &frauds}) {
-    for (Sample& sample : *samples) {
-      for (float& value : sample.signals.values)
-        value = random.chance(0.2) ? kMissing : static_cast<float>(random.normal() + (samples == &frauds ? 0.4 : 0));
-      sample.signals[Signal::kSuspicion] = static_cast<float>(random.uniform());
-      rows.add_row(sample.signals.values);
-    }
+  std::vector<float> targets(2200);
+  std::fill_n(targets.begin(), 200, 1.0F);
+  for (const float target : targets) {
+    for (size_t i = 0; i < kSignalCount; ++i)
+      rows.cells.push_back(random.chance(0.2) ? kMissing : static_cast<float>(random.normal() + 0.4 * target));
   }
-  const Booster booster = train_on_signals({genuine, frauds}, Inputs::kAllSignals);
+  const Booster booster(rows, targets, {}, {{"objective", "binary:logistic"}, {"base_score", "0.01"}}, 40);
+
   const std::vector<float> margins = booster.margins(rows);
   const Trees trees = booster.trees();
   REQUIRE(std::ranges::max(margins) - std::ranges::min(margins) > 5);
@@ -54,7 +50,7 @@ TEST_CASE("Trees evaluated here equal XGBoost's own predictions, missing values 
     // The contributions are the whole way from the roots to the leaves.
     float rebuilt = trees.shape().bias;
     for (const uint32_t root : trees.shape().roots) rebuilt += trees.shape().nodes[root].value;
-    for (const float moved : trees.contributions(signals)) rebuilt += moved;
+    for (const float moved : trees.contributions(signals, kSignalCount)) rebuilt += moved;
     furthest = std::max(furthest, std::abs(rebuilt - margins[i]));
   }
   CHECK(furthest < 1e-4);

@@ -10,9 +10,9 @@ namespace precedent::test {
 TEST_CASE("The model that these tests use reads merchants and known frauds, and declines") {
   const Model& model = *trained_rulebook().model;
   REQUIRE(model.fusion);
-  for (const Group group : {Group::kMerchant, Group::kKnownFraud, Group::kAmount}) {
+  for (const Group group : {Group::kMerchant, Group::kKnownFraud, Group::kAmount, Group::kKeys}) {
     CHECK(std::ranges::any_of(model.fusion.value_or(Fusion()).trees.shape().nodes, [&](const Trees::Node& node) {
-      return node.left != 0 && info(node.signal).group == group;
+      return node.left != 0 && model.list[node.signal].group == group;
     }));
   }
   const std::vector<Event> done = uninterrupted(population(0, 30, 2000, true));
@@ -88,7 +88,7 @@ TEST_CASE("Erasures, reissues and reloads take effect at their place in a batch"
   CHECK(first_difference(answers_of(at_once), answers_of(one_by_one)).empty());
   CHECK(at_once[200].erased_charges > 10);
   CHECK(rig.store.owner(replacement) == card_named("card 2"));
-  CHECK(rig.engine.rulebook().model == built_in->model);
+  CHECK(rig.engine.rulebook().model->id == built_in->model->id);
 }
 
 }  // namespace precedent::test

@@ -1,5 +1,5 @@
 import pytest
-from support import ROOT, Server, run
+from support import ROOT, Server, run, write
 
 
 @pytest.fixture(autouse=True)
@@ -19,6 +19,22 @@ def history(tmp_path_factory):
 def model(history):
     path = history.with_name("model.json")
     run("calibrate", history, "--out", path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def feed(tmp_path_factory):
+    """With every attack and crowd, and labels that come late or never."""
+    path = tmp_path_factory.mktemp("feed") / "feed.csv"
+    run("simulate", "--seed", 7, "--cards", 600, "--days", 130, "--late-labels", "--out", path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def planted_model(feed):
+    path = feed.with_name("model.json")
+    ignored = write(feed.with_name("unlabelled.toml"), "[input.columns]\nlabel = []")
+    run("calibrate", feed, "--config", ignored, "--out", path)
     return path
 
 

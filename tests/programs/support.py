@@ -18,6 +18,8 @@ SOAK = int(os.environ.get("PRECEDENT_SOAK", "1"))
 SCORING, ANALYST, ADMIN = "scoring-key", "analyst-key", "admin-key"
 KEYS = {"PRECEDENT_API_KEY": SCORING, "PRECEDENT_ANALYST_KEYS": f"desk-1:{ANALYST}", "PRECEDENT_ADMIN_KEY": ADMIN}
 CARD = "4111111111111111"
+ATTRIBUTES = ("entry_mode", "cvv_check", "three_ds", "device", "network_score")
+ANSWER_KEY = ("label", "label_time", "scenario", "incident", "fraud")
 
 Reply = namedtuple("Reply", "status body headers")
 
@@ -56,7 +58,11 @@ def scores(*words, **options):
 def charges_in(path, count=None):
     """A simulated file's charges, as requests."""
     table = rows(Path(path).read_text())[:count]
-    return [{k: v for k, v in row.items() if v and k not in ("label", "scenario", "incident")} for row in table]
+    return [
+        {k: v for k, v in row.items() if v and k not in (*ANSWER_KEY, *ATTRIBUTES)}
+        | {"attributes": {k: row[k] for k in ATTRIBUTES if row[k]}}
+        for row in table
+    ]
 
 
 def charge(id, day=0.0, amount=40, card=CARD, **more):

@@ -40,12 +40,25 @@ def test_through_files_whose_labels_name_the_original_ids():
     assert "4 were already in the store" in run("replay", "charges.csv", "--store", "store", "--out", "scores.csv")
 
 
-def test_behind_a_token_a_rule_still_finds_the_number_that_is_not_kept(serve):
-    rule = f'[[rule]]\nname = "mule"\ndecision = "decline"\nwhen = {{ attributes = {{ payee = "{CARD}" }} }}'
-    server = serve("--config", write("c.toml", rule))
-    answers = [
-        server.score(charge(f"to {n}", card="token", attributes={"payee": to}))
-        for n, to in enumerate([CARD, LOOK_ALIKE])
-    ]
-    assert [answer["decision"] for answer in answers] == ["decline", "approve"]
+@pytest.mark.parametrize("card", ["token", CARD])
+@pytest.mark.parametrize("listed, expected", [(f'"{CARD}"', [1, 0, 0]), (f'{{ not = ["{CARD}"] }}', [0, 1, 1])])
+def test_a_rule_tells_apart_numbers_that_are_not_kept(serve, card, listed, expected):
+    rule = f'[[rule]]\nname = "mule"\ndecision = "decline"\nwhen = {{ attributes = {{ payee = {listed} }} }}'
+    config = ["--config", write("c.toml", rule)]
+    payees = [CARD, "4111110000091111", LOOK_ALIKE]
+    server = serve(*config)
+    answers = [server.score(charge(f"to {n}", card=card, attributes={"payee": to})) for n, to in enumerate(payees)]
+    assert [answer["decision"] == "decline" for answer in answers] == expected
     assert not files_hold("store", CARD) and CARD not in run("export", "--store", "store")
+    write_rows("f.csv", [charge(f"to {n}", card=card, payee=to) for n, to in enumerate(payees)])
+    assert [row["decision"] == "decline" for row in rows(run("replay", "f.csv", *config))] == expected
+
+
+def test_an_ip_and_an_account_are_hashed_and_still_meet_rules_and_retries(serve):
+    rule = '[[rule]]\nname = "proxy"\ndecision = "decline"\nwhen = { attributes = { ip = "203.0.113.9" } }'
+    server = serve("--config", write("c.toml", rule))
+    request = charge("one", attributes={"ip": "203.0.113.9", "account": "acct-77120", "reference": "customer 5"})
+    assert server.score(request)["decision"] == "decline" == server.score(request)["decision"]
+    exported = run("export", "--store", "store")
+    assert "customer 5" in exported
+    assert not any(files_hold("store", secret) or secret in exported for secret in ("203.0.113.9", "acct-77120"))

@@ -110,6 +110,18 @@ def test_an_incremental_request_is_a_new_charge_and_a_retry_is_not(server):
     assert not server.events("webhook_fallback")
 
 
+def test_a_retry_keeps_its_reply_after_its_card_is_erased_and_the_service_restarts(serve):
+    first = serve("--config", write("c.toml", f"[stripe]\n{ON}{RULE}"), env=ENV)
+    assert to_stripe(first, stripe_event(mcc="7995")).body == {"approved": False}
+    assert to_stripe(first, stripe_event("evt_2")).body == {"approved": True}
+    first.ok("/v1/cards/erase", {"card": "ic_1"})
+    assert first.stop() == 0
+    second = serve("--config", write("d.toml", f"[stripe]\n{ON}{RULE.replace('7995', '5814')}"), env=ENV)
+    assert to_stripe(second, stripe_event(mcc="7995")).body == {"approved": False}
+    assert to_stripe(second, stripe_event("evt_2")).body == {"approved": True}
+    assert to_stripe(second, stripe_event("evt_3")).body == {"approved": False}
+
+
 @pytest.mark.parametrize("setting, approved", [("", True), ('on_review = "decline"', False)])
 def test_review_approves_by_default_and_the_memory_knows_what_was_said(serve, setting, approved):
     server = serve("--config", write("c.toml", f"[stripe]\n{ON}{setting}"), env=ENV)

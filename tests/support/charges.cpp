@@ -47,6 +47,9 @@ std::vector<Event> population(uint64_t seed, size_t cards, size_t count, bool la
     Event& event = events.emplace_back(
         charge_on("card " + std::to_string(card), 120 * static_cast<double>(i) / static_cast<double>(count), amount,
                   "shop " + std::to_string(large ? 40 + random.below(3) : shop), "trade " + std::to_string(shop % 7)));
+    if (i % 3 == 0)
+      event.record.charge.attributes = {{"device", "device " + std::to_string(large ? 1000 + tenth_day : card / 2)},
+                                        {"network_score", std::to_string(i % 50)}};
     if (labelled)
       event.record.awaited.push_back(
           {fraud ? FollowUp::Kind::kFraud : FollowUp::Kind::kGenuine, event.record.arrived_ms + 7 * kDayMs});
@@ -65,6 +68,9 @@ std::string whole_answer(const Answer& answer) {
   for (size_t i = 0; i < kSignalCount; ++i) {
     const auto signal = static_cast<Signal>(i);
     if (answer.signals.has(signal)) text += fmt::format(" {}={}", info(signal).name, answer.signals[signal]);
+  }
+  for (size_t i = 0; i < answer.signals.listed.size(); ++i) {
+    if (!std::isnan(answer.signals.listed[i])) text += fmt::format(" {}={}", i, answer.signals.listed[i]);
   }
   return text;
 }

@@ -73,6 +73,11 @@ size_t ReferenceStore::erase(const CardKeys& keys, const Author& /*author*/) {
     return sequences.insert(named.second.sequence).second;
   });
   cards_.erase(card);
+  for (auto& [id, key] : keys_) {
+    for (size_t row = key.size(); row-- > 0;) {
+      if (sequences.contains(key.stamp(row).second)) key.remove(key.stamp(row));
+    }
+  }
   for (Memory* shared : {&cohort_, &known_frauds_})
     shared->remove_if([&](uint32_t slot) { return sequences.contains((*shared)[slot].sequence); });
   return sequences.size();

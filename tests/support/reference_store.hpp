@@ -46,6 +46,7 @@ class ReferenceStore final : public Storage {
   Memory& cohort() override { return cohort_; }
   Memory& known_frauds() override { return known_frauds_; }
   Merchant& merchant(uint64_t tag) override { return merchants_[tag]; }
+  KeyMemory& key_memory(uint64_t id) override { return keys_[id]; }
   void commit() override {}
   bool may_expire(int64_t /*horizon_ms*/) const override { return false; }
   void expire(int64_t /*horizon_ms*/, size_t /*limit*/) override {}
@@ -58,6 +59,7 @@ class ReferenceStore final : public Storage {
   std::set<std::string> erased_;
   std::map<std::pair<int64_t, uint64_t>, std::string> due_;
   std::map<uint64_t, Merchant> merchants_;
+  std::map<uint64_t, KeyMemory> keys_;
   Progress progress_;
   Memory cohort_{std::make_unique<PlainIndex>()};
   Memory known_frauds_{std::make_unique<PlainIndex>()};

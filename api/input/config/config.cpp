@@ -55,6 +55,9 @@ std::vector<std::string> changed_settings(std::string_view one, std::string_view
       }
     }
   }
+  std::array<std::ostringstream, 2> attributes;
+  for (size_t i = 0; i < tables.size(); ++i) attributes.at(i) << tables.at(i)["attribute"];
+  if (attributes[0].str() != attributes[1].str()) changed.insert("attribute");
   return {changed.begin(), changed.end()};
 }
 

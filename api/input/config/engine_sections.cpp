@@ -56,6 +56,8 @@ void read_currency(Section section, Currencies& currencies) {
 
 void read_engine_sections(Section& root, Config& config) {
   config.settings.encoder = read_encoder(root.section("encoder"), config.embedder);
+  read_attributes(root, config.settings);
+  config.store.hashed = hashed_attributes(config.settings);
   read_memory(root.section("memory"), config.settings);
   read_score(root.section("score"), config);
   read_calibration(root.section("calibration"), config.budgets);

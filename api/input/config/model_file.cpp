@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "api/input/fields/json.hpp"
+#include "api/input/fields/names.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/hash.hpp"
 #include "store/disk/files.hpp"
@@ -33,22 +34,36 @@ Json to_json(const std::optional<T>& value) {
 }
 
 // A leaf is [value]. A split is [value, signal, split, left child, whether a missing value goes left].
-Json to_json(const Fusion& fusion) {
+Json to_json(const Fusion& fusion, const SignalList& list) {
   const Trees::Shape& trees = fusion.trees.shape();
   Json nodes = Json::array();
   for (const Trees::Node& node : trees.nodes) {
     nodes.push_back(node.left == 0 ? Json::array({shortest(node.value)})
-                                   : Json::array({shortest(node.value), info(node.signal).name, shortest(node.split),
+                                   : Json::array({shortest(node.value), list[node.signal].name, shortest(node.split),
                                                   node.left, node.missing_goes_left}));
   }
   Json required = Json::array();
   for (const Signal signal : fusion.required) required.push_back(info(signal).name);
   return {{"knows_new_cards", fusion.knows_new_cards},
           {"required", required},
+          {"formula_weight", shortest(fusion.formula_weight)},
           {"scale", to_json(fusion.scale)},
           {"bias", shortest(trees.bias)},
           {"roots", trees.roots},
           {"nodes", nodes}};
+}
+
+// A value is [its cell, its charges].
+Json columns_to_json(const Model& model) {
+  Json columns = Json::array();
+  for (size_t i = 0; i < model.values.size(); ++i) {
+    const AttributeSpec& spec = model.list.columns()[i];
+    Json& column = columns.emplace_back(
+        Json{{"name", spec.name}, {"kind", AttributeSpec::kKindNames.at(static_cast<size_t>(spec.kind))}});
+    if (const std::optional<ValueCounts>& counts = model.values[i])
+      column.update({{"values", counts->common()}, {"others", counts->others()}});
+  }
+  return columns;
 }
 
 void require(bool sound, std::string_view part) {
@@ -82,7 +97,25 @@ Signal signal_from(const Json& json) {
   return signal.value_or(Signal{});
 }
 
-Fusion fusion_from(const Json& json) {
+void read_columns(const Json& json, Model& model) {
+  constexpr size_t kMostColumns = 1024;
+  require(json.size() <= kMostColumns, "list of columns");
+  std::vector<AttributeSpec> columns;
+  for (const Json& column : json) {
+    const auto& kinds = AttributeSpec::kKindNames;
+    const auto kind = static_cast<AttributeSpec::Kind>(std::ranges::find(kinds, column.at("kind").get<std::string>()) -
+                                                       kinds.begin());
+    require(kind < AttributeSpec::Kind::kShown, "kind of column");
+    columns.push_back({column.at("name"), kind});
+    model.values.emplace_back();
+    if (column.contains("values"))
+      model.values.back().emplace(column.at("values").get<std::vector<ValueCounts::Counted>>(),
+                                  column.at("others").get<uint64_t>());
+  }
+  model.list = SignalList(columns);
+}
+
+Fusion fusion_from(const Json& json, const SignalList& list) {
   Trees::Shape trees;
   trees.bias = static_cast<float>(bounded(json.at("bias"), -1e3, 1e3, "tree"));
   trees.roots = list_from<uint32_t>(json.at("roots"), 0, 1e9, "tree");
@@ -90,7 +123,9 @@ Fusion fusion_from(const Json& json) {
     Trees::Node& node = trees.nodes.emplace_back();
     node.value = static_cast<float>(bounded(written.at(0), -1e6, 1e6, "tree"));
     if (written.size() == 1) continue;
-    node.signal = signal_from(written.at(1));
+    const std::optional<size_t> signal = list.find(written.at(1).get<std::string>());
+    require(signal.has_value(), "name for a signal");
+    node.signal = static_cast<uint32_t>(signal.value_or(0));
     node.split = static_cast<float>(bounded(written.at(2), -1e38, 1e38, "tree"));
     node.left = static_cast<uint32_t>(bounded(written.at(3), 1, 1e9, "tree"));
     node.missing_goes_left = written.at(4);
@@ -99,6 +134,7 @@ Fusion fusion_from(const Json& json) {
   // Format 1 does not say what its trees were fitted on.
   Fusion fusion{Trees(std::move(trees)), curve_from(json.at("scale")), json.value("knows_new_cards", false)};
   for (const Json& signal : json.value("required", Json::array())) fusion.required.push_back(signal_from(signal));
+  fusion.formula_weight = static_cast<float>(bounded(json.value("formula_weight", Json(0)), 0, 100, "tree"));
   return fusion;
 }
 
@@ -149,7 +185,8 @@ Model model_from(const Json& json) {
   for (const auto& [column, mean] : json.at("text_means").items())
     model.text_means[column] = list_from<float>(mean, -1e3, 1e3, "mean of a text");
   model.population = population_from(json.at("population"));
-  if (!json.at("fusion").is_null()) model.fusion = fusion_from(json.at("fusion"));
+  read_columns(json.value("columns", Json::array()), model);
+  if (!json.at("fusion").is_null()) model.fusion = fusion_from(json.at("fusion"), model.list);
   return model;
 }
 
@@ -194,7 +231,8 @@ std::string model_to_json(const Model& model) {
       {"terms", terms},
       {"text_means", means},
       {"population", {{"currency", model.population.currency()}, {"histograms", histograms}}},
-      {"fusion", model.fusion ? to_json(*model.fusion) : Json()},
+      {"columns", columns_to_json(model)},
+      {"fusion", model.fusion ? to_json(*model.fusion, model.list) : Json()},
   };
   // A line for each part keeps the thresholds readable without giving every tree node five lines.
   std::string text;
@@ -239,6 +277,14 @@ std::shared_ptr<const Model> load_model(const std::filesystem::path& path, Setti
   if (model->settings != settings.fingerprint()) {
     throw InputError(
         fmt::format("the model {} was calibrated with other [memory] or [score] settings. {}", path.string(), kAdvice));
+  }
+  const SignalList declared(settings.scored_columns());
+  for (const AttributeSpec& column : model->list.columns()) {
+    const std::optional<size_t> place = declared.column_named(column.name);
+    if (place && declared.columns()[*place].kind == column.kind) continue;
+    throw InputError(fmt::format("the model {} reads \"{}\" as a {}, and this configuration does not. {}",
+                                 path.string(), printable(column.name),
+                                 AttributeSpec::kKindNames.at(static_cast<size_t>(column.kind)), kAdvice));
   }
   return model;
 }

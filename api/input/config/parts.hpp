@@ -11,4 +11,7 @@ std::vector<Rule> read_rules(Section& root);
 void read_engine_sections(Section& root, Config& config);
 void read_store(Section section, Config& config);
 
+// Adds the declared attributes to the default ones, or changes those.
+void read_attributes(Section& root, Settings& settings);
+
 }  // namespace precedent

@@ -28,10 +28,9 @@ std::vector<uint64_t> read_tags(Section& section, std::string_view key, const Co
     } catch (const FieldError& error) {
       section.fail(key, error.cause());
     }
-    std::string text = field ? charge.*kTextFields[*field].second : standard_attribute(value);
+    const std::string text = field ? charge.*kTextFields[*field].second : standard_attribute(value);
     tags.push_back(tag_of(text));
-    truncate_card_numbers(text);
-    if (tag_of(text) != tags.back()) tags.push_back(tag_of(text));
+    tags.push_back(private_tag(text));
   }
   return tags;
 }

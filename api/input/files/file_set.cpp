@@ -43,7 +43,7 @@ FileSet::FileSet(const std::vector<std::string>& paths, InputOptions options, Wa
   for (const auto& [field, columns] : options_.columns) {
     if (std::ranges::find(fields, field) != fields.end()) continue;
     throw InputError(
-        fmt::format("a column is mapped to \"{}\", which is neither a field of a charge nor read by the encoder{}",
+        fmt::format("a column is mapped to \"{}\", which is neither a field of a charge nor a declared attribute{}",
                     printable(field), did_you_mean(field, fields)));
   }
   std::set<std::filesystem::path> distinct;
@@ -88,7 +88,10 @@ void FileSet::check_columns() const {
     for (const std::string& column : columns_of(field, options_)) require(column);
   };
   for (const auto& [field, columns] : options_.columns) require_field(field);
-  for (const auto& [field, type] : wanted_.attributes) require_field(field);
+  for (const auto& [field, type] : wanted_.attributes) {
+    const auto& spared = wanted_.charges ? wanted_.optional : wanted_.descriptive;
+    if (std::ranges::count(spared, field) == 0) require_field(field);
+  }
   for (const std::string& column : wanted_.kept) require(column);
 }
 

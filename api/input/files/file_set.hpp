@@ -35,6 +35,8 @@ class FileSet {
   // The same, and then hands the good rows to `take`, in order. With threads, that runs while the next are read.
   void read(BadRows& bad, Visitor check, Visitor take, size_t threads);
 
+  const Wanted& wanted() const { return wanted_; }
+
  private:
   const InputOptions& options_of(size_t file) const { return exports_[file] ? export_options_ : options_; }
   void check_columns() const;

@@ -19,11 +19,12 @@ uint64_t digest_of(const Charge& charge, std::string& spare, uint64_t seed = 0) 
 }
 
 // Of what makes two charges the same, which the offset is not.
-uint64_t identity_of(const Charge& charge, std::string& spare) {
+uint64_t identity_of(const Charge& charge, std::string& spare, std::span<const std::string> left_out = {}) {
   spare.clear();
   Writer out(spare);
   for (const auto& [name, member] : kTextFields) out.text(charge.*member);
   for (const auto& [name, value] : charge.attributes) {
+    if (std::ranges::count(left_out, name) > 0) continue;
     out.text(name);
     out.text(value);
   }
@@ -43,6 +44,7 @@ struct Member {
   int64_t time_ms = 0;
   CardKey card;
   uint64_t digest = 0;
+  uint64_t bare_digest = 0;  // Without the descriptive attributes.
   std::vector<FollowUp> follow_ups;
 
   Sorter::Key key() const { return {time_ms, place}; }
@@ -57,6 +59,7 @@ struct Member {
     time_ms = in.fixed<int64_t>();
     card = in.fixed<CardKey>();
     digest = in.fixed<uint64_t>();
+    bare_digest = in.fixed<uint64_t>();
     codec::read(in, follow_ups);
   }
 };
@@ -82,7 +85,8 @@ class SameId {
   }
 
   bool is_same(const Member& member, const Charge& stored) {
-    return member.card == stored.card && member.digest == identity_of(stored, spare_);
+    const uint64_t identity = identity_of(stored, spare_);
+    return member.card == stored.card && (member.digest == identity || member.bare_digest == identity);
   }
 
   void refuse(const Member& member, const std::string& cause) {
@@ -99,7 +103,7 @@ class SameId {
     for (;; ++next) {
       const RecordTable::Finding finding = find(id_of(next));
       if (finding.record) stored.emplace(finding.record->charge.card, next);
-      if (finding.erased) erased.emplace_back(next, finding.erased_check);
+      if (finding.erased) erased.emplace_back(next, finding.tombstone.check);
       if (!finding.record && !finding.erased) break;
     }
     for (const Member& member : members) {
@@ -173,6 +177,11 @@ void schedule(std::vector<FollowUp>& follow_ups, int64_t charge_ms, int64_t labe
   if (follow_ups.size() > 1) std::ranges::stable_sort(follow_ups, {}, &FollowUp::arrived_ms);
 }
 
+Charge without_attributes(Charge charge, std::span<const std::string> names) {
+  std::erase_if(charge.attributes, [&](const auto& named) { return std::ranges::count(names, named.first) > 0; });
+  return charge;
+}
+
 std::string generated_id_stem(const Charge& charge) {
   std::string spare;
   // The letter keeps a spreadsheet from reading the id as a number.
@@ -206,7 +215,10 @@ void IdResolver::add(const RowContent& row, std::string_view group, bool generat
   out.count(row.has_charge ? 1 : 0);
   out.fixed(row.charge.time.unix_ms);
   out.fixed(row.charge.card);
-  out.fixed(identity_of(row.charge, spare_));
+  const uint64_t identity = identity_of(row.charge, spare_);
+  out.fixed(identity);
+  out.fixed(descriptive_.empty() || row.charge.attributes.empty() ? identity
+                                                                  : identity_of(row.charge, spare_, descriptive_));
   codec::write(out, row.follow_ups);
   by_id_.add({static_cast<int64_t>(quick_hash(group)), place}, bytes_);
 }

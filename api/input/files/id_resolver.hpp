@@ -23,6 +23,8 @@ void schedule(std::vector<FollowUp>& follow_ups, int64_t charge_ms, int64_t labe
 // A number follows it, to tell equal rows apart.
 std::string generated_id_stem(const Charge& charge);
 
+Charge without_attributes(Charge charge, std::span<const std::string> names);
+
 // What to do to a row before it is replayed.
 struct Patch {
   enum class Action : uint8_t { kDrop, kRenumber, kFollow, kFollowStored };
@@ -48,6 +50,10 @@ struct KnownCharges {
 // charge under the same id is a bad row, and follow-ups join their charge.
 class IdResolver {
  public:
+  // A stored charge that has none of the `descriptive` attributes, which were not read at the time, is still the same
+  // as a row that has some.
+  explicit IdResolver(std::span<const std::string> descriptive) : descriptive_(descriptive) {}
+
   // Rows belong together if they have the same `group`. That is their id or, if it has one, its masked form, because a
   // label's row cannot tell whether the long number in its id is its card's.
   void add(const RowContent& row, std::string_view group, bool generated, uint64_t place);
@@ -57,6 +63,7 @@ class IdResolver {
                FunctionRef<void(uint64_t place, const std::string& cause)> reject);
 
  private:
+  std::span<const std::string> descriptive_;
   Sorter by_id_;
   std::string bytes_;
   std::string spare_;

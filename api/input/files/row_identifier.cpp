@@ -25,11 +25,19 @@ bool RowIdentifier::is_known(const std::string& id) const {
 // A store from before format 3 made its ids from the text as it was written, and from an offset of zero for Z.
 // Importing the same file again must find those charges.
 std::string RowIdentifier::stem_for(RowContent& row) const {
-  std::string stem = generated_id_stem(row.charge);
+  // An id must not depend on the hashing key.
+  const auto stem_of = [&](const Charge& charge) {
+    return charge.attributes.empty()
+               ? generated_id_stem(charge)
+               : generated_id_stem(without_attributes(without_attributes(charge, wanted_.descriptive), wanted_.hashed));
+  };
+  std::string stem = stem_of(row.charge);
   if (!row.as_written) return stem;
   for (const int16_t offset : {row.charge.time.offset_minutes, int16_t{0}}) {
     row.as_written->time.offset_minutes = offset;
-    if (std::string old = generated_id_stem(*row.as_written); old != stem && is_known(old + "-1")) return old;
+    if (std::string old = generated_id_stem(without_attributes(*row.as_written, wanted_.descriptive));
+        old != stem && is_known(old + "-1"))
+      return old;
   }
   return stem;
 }
@@ -38,6 +46,7 @@ std::string RowIdentifier::identify(RowContent& row, bool is_export) {
   Charge& charge = row.charge;
   const std::string masked = masked_id(charge.id, keyed_);
   const bool was_known = !masked.empty() && known_ != nullptr && known_->held_key && is_known(charge.id);
+  if (row.has_charge) hash_attributes(charge, wanted_.hashed, keyed_);
   if (!row.has_charge) {
     if (!masked.empty() && !is_known(charge.id)) charge.id = masked;
   } else if (const std::optional<CardKey> exported = is_export ? exported_card(row.card) : std::nullopt) {

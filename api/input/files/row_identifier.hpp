@@ -13,7 +13,8 @@ namespace precedent {
 class RowIdentifier {
  public:
   // `known` may be null.
-  RowIdentifier(const std::string& hashing_key, const KnownCharges* known) : keyed_(hashing_key), known_(known) {}
+  RowIdentifier(const std::string& hashing_key, const KnownCharges* known, const Wanted& wanted)
+      : keyed_(hashing_key), known_(known), wanted_(wanted) {}
 
   // Returns the row's group, as IdResolver wants it. A row without an id gets its `generated_id_stem`.
   std::string identify(RowContent& row, bool is_export);
@@ -30,6 +31,7 @@ class RowIdentifier {
 
   Hmac keyed_;
   const KnownCharges* known_;
+  const Wanted& wanted_;
   // A keyed hash costs more than reading the rest of a row, and cards repeat.
   boost::unordered_flat_map<std::string, Card> cards_;
 };

@@ -34,6 +34,15 @@ Wanted Wanted::by(const Config& config) {
       if (test.column.name() != "score") want(test.column.name(), test.at_least || test.below);
     }
   }
+  for (const AttributeSpec& attribute : config.settings.attributes) {
+    const size_t before = wanted.attributes.size();
+    want(attribute.name, attribute.kind == AttributeSpec::Kind::kNumber);
+    if (wanted.attributes.size() == before) continue;
+    wanted.descriptive.push_back(attribute.name);
+    if (!attribute.required && !config.input.columns.contains(attribute.name))
+      wanted.optional.push_back(attribute.name);
+  }
+  wanted.hashed = config.store.hashed;
   return wanted;
 }
 
@@ -61,6 +70,14 @@ RowReader::RowReader(const Wanted& wanted, const InputOptions& options)
 void RowReader::bind(const Table& table) {
   for (Binding& binding : bindings_) binding.bind(table, options_);
   for (const std::string& column : wanted_.kept) kept_.push_back(table.find(column));
+  // A column that is mapped to something else is not also the well-known attribute of its name.
+  for (Binding& binding : bindings_) {
+    const auto shares_column = [&](const Binding& other) {
+      return &other != &binding && std::ranges::count(other.columns, binding.columns.front()) > 0;
+    };
+    if (binding && is_optional(binding) && (!wanted_.charges || std::ranges::any_of(bindings_, shares_column)))
+      binding.columns.clear();
+  }
   // Whatever is read is stored, and could be shown.
   for (const Field secret : {kCard, kLabel}) {
     const Binding& source = bindings_[secret];
@@ -154,9 +171,13 @@ void RowReader::read_charge(const Row& row, RowContent& content) {
   charge.online = online.empty() ? std::nullopt : read_channel(online);
   if (!charge.online && !means_missing(online, true)) throw FieldError("online", "is not true/false, yes/no or 1/0");
   charge.attributes.clear();
+  charge.originals.tags.clear();
   for (size_t i = kFirstText + kTextFields.size(); i < bindings_.size(); ++i) {
     const Binding& binding = bindings_[i];
-    if (binding.type == Type::kText) {
+    if (!binding) continue;
+    // Nobody has said that a well-known column holds numbers, so other text is kept, and not scored.
+    if (binding.type == Type::kText ||
+        (is_optional(binding) && !means_missing(text(i, row), true) && !read_number(text(i, row), binding.mark))) {
       set_attribute(charge, binding.field, text(i, row));
     } else if (!means_missing(text(i, row), true)) {
       set_attribute(charge, binding.field, fmt::format("{}", plain_number(number(i, row).plain).value_or(NAN)));

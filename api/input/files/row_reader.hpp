@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <string>
 #include <string_view>
@@ -30,10 +31,14 @@ struct RowContent {
 struct Wanted {
   bool charges = true;  // Else any table will do, and no column is required.
   std::vector<std::pair<std::string, Binding::Type>> attributes;
+  // Those of them that only give signals, or are only shown. They are no part of a row's generated id.
+  std::vector<std::string> descriptive;
+  std::vector<std::string> optional;  // Those of them that no configuration names, and so no file need have.
+  std::vector<std::string> hashed;
   std::vector<std::string> kept;
   bool as_written = false;
 
-  // The attributes that the encoder and the rules read.
+  // The attributes that the encoder, the rules and the signals read.
   static Wanted by(const Config& config);
 };
 
@@ -55,6 +60,8 @@ class RowReader {
   std::string describe(const FieldError& error, const Row& row) const;
 
  private:
+  bool is_optional(const Binding& binding) const { return std::ranges::count(wanted_.optional, binding.field) > 0; }
+
   enum Field : size_t {
     kId,
     kCard,

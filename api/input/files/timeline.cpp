@@ -12,8 +12,8 @@ namespace precedent {
 Timeline::Timeline(FileSet& files, const Plan& plan, BadRows& bad)
     : label_delay_ms_(plan.label_delay_ms), embedding_(plan.embedding), threads_(plan.threads) {
   const Encoder encoder(plan.encoder);
-  RowIdentifier identifier(plan.hashing_key, plan.known);
-  IdResolver ids;
+  RowIdentifier identifier(plan.hashing_key, plan.known, files.wanted());
+  IdResolver ids(plan.known != nullptr ? std::span(files.wanted().descriptive) : std::span<const std::string>());
   std::string bytes;
   const auto check = [&](RowContent& row, size_t /*file*/, size_t /*line*/) {
     if (!row.has_charge) return;
@@ -34,6 +34,11 @@ Timeline::Timeline(FileSet& files, const Plan& plan, BadRows& bad)
     out.fixed(row.had_unmasked);
     codec::write(out, charge);
     codec::write(out, row.follow_ups);
+    out.count(charge.originals.tags.size());
+    for (const auto& [name, tag] : charge.originals.tags) {
+      out.text(name);
+      out.fixed(tag);
+    }
     out.count(row.kept.size());
     for (const std::string& cell : row.kept) out.text(cell);
     rows_.add({charge.time.unix_ms, place_of(file, line)}, bytes);
@@ -83,6 +88,11 @@ bool Timeline::Cursor::next(Event& event, std::vector<std::string>& kept) {
     event.had_unmasked = in.fixed<bool>();
     codec::read(in, record.charge);
     codec::read(in, record.awaited);
+    record.charge.originals.tags.resize(in.count());
+    for (auto& [name, tag] : record.charge.originals.tags) {
+      name = in.text();
+      tag = in.fixed<uint64_t>();
+    }
     kept.resize(in.count());
     for (std::string& cell : kept) cell = in.text();
     rows_.next();
@@ -91,6 +101,7 @@ bool Timeline::Cursor::next(Event& event, std::vector<std::string>& kept) {
     if (patch && patch->action == Patch::Action::kFollow) record.awaited = patch->follow_ups;
     schedule(record.awaited, record.charge.time.unix_ms, label_delay_ms_);
     event.kind = Event::Kind::kCharge;
+    event.is_vetted = true;
     record.arrived_ms = record.charge.time.unix_ms;
     return true;
   }

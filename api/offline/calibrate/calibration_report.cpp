@@ -56,28 +56,37 @@ std::string exceptions(const Calibration& found) {
   if (thresholds.new_card > thresholds.decline)
     out += fmt::format("On a new card, a charge is declined only above {:.3f}.\n", thresholds.new_card.value_or(0));
   if (found.model.fusion || (thresholds.extreme < thresholds.review && !found.model.similarity_only))
-    out += fmt::format("A charge that scores above {:.3f} without labels is at least reviewed.\n", thresholds.extreme);
+    out +=
+        fmt::format("A charge that the formula alone scores above {:.3f} is at least reviewed.\n", thresholds.extreme);
   return out;
 }
 
 std::string method(const Calibration& found, const Budgets& budgets) {
-  if (found.model.fusion) {
-    return fmt::format(
-        "Boosted trees were trained on the earlier ones. The scale, and all that follows, is measured on the last\n{} "
-        "genuine charges and the frauds among them, which the trees did not see.\n",
-        with_commas(found.measured_genuine));
-  }
+  const std::string planted =
+      found.planted > 0 ? fmt::format(", and on {} planted among them", counted(found.planted, "charge")) : "";
+  const std::string trees = !found.model.fusion
+                                ? ""
+                                : fmt::format(
+                                      "Boosted trees were trained on the earlier ones{}.\nThe scale, and all that "
+                                      "follows, is measured on the last {} "
+                                      "{}, which the trees did not see.\n",
+                                      planted, with_commas(found.measured_genuine),
+                                      found.uses_labels ? "genuine charges and the frauds among them" : "charges");
+  if (found.model.fusion && found.uses_labels) return trees;
+
   if (found.uses_labels && found.model.similarity_only) return "Similarity alone decides, as configured.\n";
   if (found.uses_labels) {
     return fmt::format(
         "That is too few to train on, so the score is the label-free one. Trees need {} frauds and {} genuine\n"
-        "charges, not counting those at the end of the period, which are kept for measuring.\n",
-        Calibration::kFraudsToTrain, 3 * Calibration::kChargesToFit);
+        "charges, not counting those at the end of the period, which are kept for measuring. With {} charges\n"
+        "they can learn from planted incidents instead, unless the label-free score already has a gap.\n",
+        Calibration::kFraudsToTrain, 3 * Calibration::kChargesToFit, with_commas(Calibration::kChargesToPlant));
   }
-  return fmt::format(
-      "The tail of the score is fitted on the assumption that up to {} of them are fraud. The gap is measured\n"
-      "against impostors: other cards' charges, scored on this card's memory and never learned.\n",
-      percent(budgets.fraud_share));
+  return trees +
+         fmt::format(
+             "The tail of the score is fitted on the assumption that up to {} of them are fraud. The gap is measured\n"
+             "against impostors: other cards' charges, scored on this card's memory and never learned.\n",
+             percent(budgets.fraud_share));
 }
 
 std::string gap(const Calibration& found, std::string_view suspects) {

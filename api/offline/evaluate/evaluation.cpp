@@ -171,15 +171,18 @@ class Evaluator {
     Scored scored{calibrate(backtest_of(past, config_, plan_.threads), settings,
                             {plan_.from_ms, until_ms_, config_.budgets, with_aggregate_trees})};
     const Model& model = scored.calibration.model;
-    each_trial(whole, settings, model, [&](const Answer& answer) {
+    // The trees on aggregates refer to the model's list, so the test runs on the same columns.
+    Settings tested = settings;
+    tested.attributes.assign(model.list.columns().begin(), model.list.columns().end());
+    std::vector<bool> read(model.list.size(), model.fusion.has_value());
+    read[static_cast<size_t>(Signal::kCarry)] = true;
+    for (const Term& term : model.terms) read[static_cast<size_t>(term.signal)] = true;
+    each_trial(whole, tested, model, [&](const Answer& answer) {
       scored.scores.push_back(answer.score);
       if (scored.calibration.aggregate_trees)
         scored.aggregate_scores.push_back(scored.calibration.aggregate_trees->margin(answer.signals));
-      for (size_t i = 0; i < kSignalCount; ++i) {
-        const auto signal = static_cast<Signal>(i);
-        const bool read =
-            model.fusion || signal == Signal::kCarry || std::ranges::count(model.terms, signal, &Term::signal) > 0;
-        if (answer.signals.has(signal) && read) scored.groups.set(static_cast<size_t>(info(signal).group));
+      for (size_t i = 0; i < model.list.size(); ++i) {
+        if (!std::isnan(answer.signals.at(i)) && read[i]) scored.groups.set(static_cast<size_t>(model.list[i].group));
       }
     });
     return scored;

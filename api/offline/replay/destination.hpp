@@ -20,7 +20,7 @@ class Destination {
     if (is_vacant(path)) return;
     folder_.emplace(path, config.settings.encoder.fingerprint(), key_, secrets_);
     if (folder_->marker().data.empty()) return;
-    upgrade(*folder_);
+    upgrade(*folder_, config.store.hashed);
     database_.emplace(folder_->path() / folder_->marker().data, Database::Mode::kRead);
     // A row that meets damage here meets it again in the engine, which sets it aside.
     known_.find = [this](std::string_view id) {

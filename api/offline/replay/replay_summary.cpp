@@ -34,13 +34,16 @@ void ReplaySummary::add(const Event& event) {
   const auto decision = static_cast<size_t>(record.answer.decision);
   ++charges_;
   repeated_ += static_cast<size_t>(event.status == Event::Status::kRepeated);
-  cards_.insert(record.charge.card);
+  cards_[record.charge.card] += static_cast<size_t>(record.answer.decision != Decision::kApprove);
   total_ += record.charge.amount.ticks;
   if (!record.charge.currency.empty()) by_currency_[record.charge.currency] += record.charge.amount.ticks;
   ++decisions_[decision];
   frauds_[decision] += static_cast<size_t>(record.final_label() == Label::kFraud);
   if (!record.answer.rule.empty()) ++by_rule_[record.answer.rule];
   if (top_.size() == top_count_ && (top_.empty() || record.answer.score <= top_.back().answer.score)) return;
+  const auto own = std::ranges::find(top_, record.charge.card, [](const Record& listed) { return listed.charge.card; });
+  if (own != top_.end() && own->answer.score >= record.answer.score) return;
+  if (own != top_.end()) top_.erase(own);
   if (top_.size() == top_count_) top_.pop_back();
   top_.insert(std::ranges::upper_bound(top_, record.answer.score, std::greater<>(),
                                        [](const Record& r) { return r.answer.score; }),
@@ -89,8 +92,11 @@ std::string ReplaySummary::text(size_t rejected) const {
   }
   const std::string table = text_table(rows, "rllrllll");
   const std::vector<std::string_view> lines = split(table, "\n");
-  for (size_t i = 0; i < top_.size(); ++i)
-    out += fmt::format("{}\n        {}\n", lines[i], fmt::join(top_[i].answer.reasons, "; "));
+  for (size_t i = 0; i < top_.size(); ++i) {
+    const size_t alerts = cards_.at(top_[i].charge.card);
+    out += fmt::format("{}\n        {}{}\n", lines[i], fmt::join(top_[i].answer.reasons, "; "),
+                       alerts > 1 ? fmt::format(" [{} on this card]", counted(alerts, "alert")) : "");
+  }
   return out;
 }
 
@@ -116,7 +122,8 @@ std::string ReplaySummary::json(size_t rejected, const std::string& model) const
                                           {"amount", record.charge.amount.major()},
                                           {"score", record.answer.score},
                                           {"decision", name_of(record.answer.decision)},
-                                          {"reasons", record.answer.reasons}});
+                                          {"reasons", record.answer.reasons},
+                                          {"alerts_on_card", cards_.at(record.charge.card)}});
   }
   return summary.dump(2) + "\n";
 }

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <map>
 #include <string>
-#include <unordered_set>
+#include <unordered_map>
 #include <vector>
 
 #include "engine/event.hpp"
@@ -32,13 +32,13 @@ class ReplaySummary {
   size_t repeated_ = 0;
   size_t expired_ = 0;
   int64_t horizon_ms_ = 0;
-  std::unordered_set<CardKey, CardKeyHash> cards_;
+  std::unordered_map<CardKey, size_t, CardKeyHash> cards_;  // With their alerts.
   Ticks total_ = 0;
   std::map<std::string, Ticks> by_currency_;
   std::array<size_t, 3> decisions_{};
   std::array<size_t, 3> frauds_{};  // By decision.
   std::map<std::string, size_t> by_rule_;
-  std::vector<Record> top_;  // Highest first.
+  std::vector<Record> top_;  // Highest first. One card's incident takes one place.
 };
 
 }  // namespace precedent

@@ -15,6 +15,21 @@ size_t other_home_city(size_t city, Random& random) {
 
 }  // namespace
 
+const Shop& Stage::open_shop(size_t trade, size_t city) {
+  constexpr size_t kFirstNumber = 100'000;
+  Shop& shop = opened.emplace_back(world.any_shop(trade, city, random));
+  shop.number = kFirstNumber + opened.size();
+  shop.name.replace(shop.name.rfind(' ') + 1, std::string::npos, std::to_string(shop.number));
+  return shop;
+}
+
+std::vector<double> Stage::times(size_t cards, double card_days) {
+  std::vector<double> found;
+  const double wait = card_days / static_cast<double>(cards);
+  for (double day = random.exponential(wait); day < days;) day = found.emplace_back(day) + random.exponential(wait);
+  return found;
+}
+
 Cardholder::Cardholder(Stage& stage, uint32_t card)
     : stage_(stage),
       random_(stage.random),
@@ -104,10 +119,10 @@ double Cardholder::usual_price(const Shop& shop) {
   return shop.trade == kCash ? 20 * std::ceil(price / 20) : std::max(price, 0.5);
 }
 
-void Cardholder::charge(double day, const Shop& shop, double amount, Story story) {
+void Cardholder::charge(double day, const Shop& shop, double amount, Story story, Presentation presented) {
   if (day < first_day_ || day >= stage_.days) return;
   const City& clock = World::trade(shop.trade).online ? World::cities()[city_on(day)] : *shop.city;
-  stage_.purchases.push_back({day, amount, &shop, card_, clock.offset_hours, story});
+  stage_.purchases.push_back({day, amount, &shop, card_, clock.offset_hours, story, presented});
 }
 
 // An outing is one charge, or a round of errands.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <deque>
 #include <string_view>
 #include <vector>
 
@@ -20,6 +21,16 @@ struct Story {
   bool fraud = false;
 };
 
+// How a card was presented. What a scenario leaves unset is filled in from the cardholder's habits.
+struct Presentation {
+  std::string_view entry_mode{};
+  uint32_t device = 0;
+  double guessing = 0;  // The chance of a wrong security code.
+  std::string_view cvv_check{};
+  std::string_view three_ds{};
+  int network_score = 0;
+};
+
 struct Purchase {
   double day;  // Since the start, in UTC.
   double amount;
@@ -27,6 +38,7 @@ struct Purchase {
   uint32_t card;
   int offset_hours;
   Story story;
+  Presentation presented{};
 };
 
 // All that has been simulated so far.
@@ -36,8 +48,14 @@ struct Stage {
   double days;
   std::vector<Purchase> purchases{};
   uint32_t incidents = 0;
+  uint32_t devices = 0;
+  std::deque<Shop> opened{};  // Shops that the world did not start with.
 
   Story open(std::string_view scenario, bool fraud) { return {scenario, ++incidents, fraud}; }
+  const Shop& open_shop(size_t trade, size_t city);
+
+  // When something happens that comes once in so many days of one card.
+  std::vector<double> times(size_t cards, double card_days);
 };
 
 // One card's owner: where they live, what they buy, and what happens to them.
@@ -56,7 +74,7 @@ class Cardholder {
   double at_hour(double day, double hour) const;
 
   double usual_price(const Shop& shop);
-  void charge(double day, const Shop& shop, double amount, Story story);
+  void charge(double day, const Shop& shop, double amount, Story story, Presentation presented = {});
 
  private:
   struct Trip {

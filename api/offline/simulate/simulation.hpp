@@ -14,6 +14,7 @@ struct SimulationPlan {
   size_t days = 180;
   int64_t start_day = 20'089;  // 2025-01-01.
   bool coordinates = true;
+  bool late_labels = false;  // Only frauds are labelled, late and not all. `fraud` is then part of the answer key.
 };
 
 // Writes a population's charges as CSV, in time order. Beside the label, `scenario` and `incident` say what each charge

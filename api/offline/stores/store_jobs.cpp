@@ -45,7 +45,7 @@ Exported export_store(const std::string& path, const Config& config, FunctionRef
     result.unlearned = count_unlearned(path, database);
   };
   try {
-    if (const StoreReading source(path); !source.lacks_erasures) export_from(*source.database);
+    if (const StoreReading source(path); source.unfinished.empty()) export_from(*source.database);
   } catch (const DamageError&) {
     if (started) throw;
   }

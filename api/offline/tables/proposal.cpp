@@ -13,6 +13,7 @@
 #include "api/input/fields/names.hpp"
 #include "api/input/fields/values.hpp"
 #include "api/offline/report/text_table.hpp"
+#include "api/offline/tables/attribute_proposal.hpp"
 #include "api/offline/tables/kinds.hpp"
 #include "api/offline/tables/roles.hpp"
 #include "api/offline/tables/screening.hpp"
@@ -27,20 +28,24 @@ constexpr double kMajorWeight = 0.7;
 constexpr size_t kFewValues = 4;
 
 // Whether every row of a card has the same value, so that it cannot tell the card's charges apart.
-bool follows_card(const SheetColumn& column, const Sheet& sheet, const std::vector<size_t>& card) {
-  std::map<std::string, std::string_view> by_card;
-  for (size_t row = 0; row < sheet.rows; ++row) {
-    std::string key;
-    for (const size_t part : card) key += sheet.columns[part].cells[row] + "\n";
-    if (by_card.try_emplace(key, column.cells[row]).first->second != column.cells[row]) return false;
+bool follows_card(const SheetColumn& column, std::span<const std::string> cards) {
+  std::map<std::string_view, std::string_view> by_card;
+  for (size_t row = 0; row < cards.size(); ++row) {
+    if (by_card.try_emplace(cards[row], column.cells[row]).first->second != column.cells[row]) return false;
   }
-  return by_card.size() * 2 <= sheet.rows;
+  return by_card.size() * 2 <= cards.size();
 }
 
 class Proposer {
  public:
   Proposer(const Sheet& sheet, const InputOptions& given)
-      : sheet_(sheet), given_(given), roles_(guess_roles(sheet, given)), rows_(sheet.all_rows()) {}
+      : sheet_(sheet), given_(given), roles_(guess_roles(sheet, given)), rows_(sheet.all_rows()) {
+    if (!has("card")) return;
+    cards_.resize(sheet.rows);
+    for (const size_t part : roles_.columns.at("card")) {
+      for (size_t row = 0; row < sheet.rows; ++row) cards_[row] += sheet.columns[part].cells[row] + "\n";
+    }
+  }
 
   Proposal run() {
     std::erase_if(encoder_.columns, [&](const ColumnSpec& column) {
@@ -63,7 +68,7 @@ class Proposer {
       report += (&doubt == roles_.doubts.data() ? "\nNot decided:\n  " : "  ") + on_one_line(doubt, 400) + "\n";
       toml += "# CHECK: " + on_one_line(doubt, 400) + "\n";
     }
-    return {toml + input_toml() + currency_toml() + left_out_ +
+    return {toml + input_toml() + currency_toml() + left_out_ + attributes_ +
                 "\n# A column's weight w adds w² to the similarity of two rows that agree in it.\n" +
                 encoder_toml(encoder_),
             report};
@@ -93,15 +98,18 @@ class Proposer {
 
   std::string why_left_out(const SheetColumn& column) const {
     const std::string key = name_key(column.name);
-    if (is_personal(column)) return "it identifies a person";
+    const bool leaks = has("label") && !how_it_leaks(column, column_of("label"), false, {}).empty();
+    if (has("card") && well_known_attribute(column) && !leaks) return "";
+    if (is_personal(column) && !holds_results(column)) return "it identifies a person";
     if (is_row_id(column)) return "it is a row id";
-    if (has_word(column.name,
+    if (!(has("card") && holds_risk_scores(column)) &&
+        has_word(column.name,
                  "fraud isfraud label chargeback dispute disputed scenario incident verdict outcome score expected"))
       return "its name says that it is an answer, or known only later";
-    if (has("label") && !how_it_leaks(column, column_of("label"), false, {}).empty()) return "it gives the label away";
+    if (leaks) return "it gives the label away";
     if (column.is_time) return "it is another time";
     if (column.distinct < 2 && column.filled % sheet_.rows == 0) return "it has one value";
-    if (has("card") && follows_card(column, sheet_, roles_.columns.at("card"))) return "it never changes within a card";
+    if (has("card") && follows_card(column, cards_)) return "it never changes within a card";
     if (has_word(column.name, "card pan cc account acct customer user") && column.distinct > kFewValues)
       return "it may identify the card";
     if (is_charge_field(key) || key.empty()) return "it has the name of a field, and does not look like one";
@@ -124,8 +132,8 @@ class Proposer {
     const SheetColumn& column = sheet_.columns[index];
     const std::string name = printable(column.name);
     const std::string field = roles_.field_of(index);
-    const std::string shown = samples(column, field == "card" || is_personal(column) ||
-                                                  (field.empty() && has_word(column.name, "card pan cc account")));
+    const std::string shown = samples(column, field == "card" || (is_personal(column) && !holds_results(column)) ||
+                                                  (field.empty() && has_word(column.name, "card pan cc account ip")));
     if (!field.empty()) {
       if (!column.doubt.empty() && field != "lat" && field != "lon") roles_.doubts.push_back(column.doubt + ".");
       return {name, "the " + field, shown};
@@ -136,6 +144,16 @@ class Proposer {
           R"("{}" seems to mark credits. They count as spending unless their amounts are negative.)", name));
     }
     std::string why = why_left_out(column);
+    if (why.empty() && has("card")) {
+      const std::optional<AttributeSpec> known = well_known_attribute(column);
+      const std::optional<AttributeSpec> own = known || !is_charges() ? known : propose_attribute(column, cards_);
+      if (own && !known) attributes_ += attribute_toml(*own);
+      if (own)
+        return {name,
+                fmt::format("{}{}", AttributeSpec::kKindNames.at(static_cast<size_t>(own->kind)),
+                            known ? ", well known" : ""),
+                shown};
+    }
     std::optional<ColumnSpec> spec = why.empty() ? propose_encoding(column, rows_) : std::nullopt;
     if (spec && encoder_.width() + spec->width() <= EncoderSpec::kMaxDimension) {
       spec->weight = is_charges() ? kMinorWeight : kMajorWeight;
@@ -144,7 +162,9 @@ class Proposer {
     }
     if (why.empty()) why = spec ? "the vector is full" : "it says nothing";
     // The reader would take it for the field by its name alone.
-    if (const std::string key = name_key(column.name); is_charge_field(key) || key == "label")
+    if (const std::string key = name_key(column.name);
+        is_charge_field(key) || key == "label" ||
+        std::ranges::count(AttributeSpec::defaults(), key, &AttributeSpec::name) > 0)
       roles_.columns.try_emplace(key);
     left_out_ += fmt::format("{}# Left out: {}, because {}.\n", left_out_.empty() ? "\n" : "", name, why);
     return {name, "left out: " + why, shown};
@@ -198,6 +218,8 @@ class Proposer {
   const InputOptions& given_;
   Roles roles_;
   RowSet rows_;
+  std::vector<std::string> cards_;  // Of each row, if there is a card.
+  std::string attributes_;
   EncoderSpec encoder_;
   std::string left_out_;
 };

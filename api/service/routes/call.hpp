@@ -48,6 +48,7 @@ void get_similar(Call& call);
 void post_card_charges(Call& call);
 void get_alerts(Call& call);
 void get_scores(Call& call);
+void get_breaches(Call& call);
 // In operation.cpp.
 void post_erase(Call& call);
 void post_reissue(Call& call);

@@ -9,6 +9,7 @@
 #include <boost/endian/conversion.hpp>
 #include <nlohmann/json.hpp>
 
+#include "api/input/fields/breach_json.hpp"
 #include "api/service/routes/call.hpp"
 #include "api/service/routes/forms.hpp"
 #include "api/service/routes/requests.hpp"
@@ -16,6 +17,7 @@
 #include "engine/base/text.hpp"
 #include "store/disk/alert_queue.hpp"
 #include "store/format/bytes.hpp"
+#include "store/query/breaches.hpp"
 #include "store/query/card_history.hpp"
 #include "store/query/similar_charges.hpp"
 
@@ -190,6 +192,11 @@ void get_scores(Call& call) {
     return json_response({{"charges", sum.charges}, {"frauds", sum.frauds}, {"genuine", sum.genuine}, {"days", days}});
   };
   call.service.read(read, call.reply);
+}
+
+void get_breaches(Call& call) {
+  call.service.read([](Database& database) { return json_response(breaches_json(find_breaches(database))); },
+                    call.reply);
 }
 
 }  // namespace precedent

@@ -47,6 +47,7 @@ std::vector<Route> all_routes() {
       Route{"GET", "/v1/alerts", Role::kAnalyst, get_alerts,
             "order from until decision min_amount max_amount merchant limit cursor"},
       Route{"GET", "/v1/scores", Role::kAnalyst, get_scores, "days"},
+      Route{"GET", "/v1/breaches", Role::kAnalyst, get_breaches},
       Route{"GET", "/v1/status", Role::kAnalyst, get_status},
       Route{"GET", "/metrics", Role::kAnalyst, get_metrics},
       Route{"POST", "/v1/cards/erase", Role::kAdmin, post_erase},

@@ -1,0 +1,214 @@
+#include "engine/key_tracker.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "engine/signals/exposure.hpp"
+#include "engine/signals/on_card.hpp"
+#include "engine/signals/on_key.hpp"
+
+namespace precedent {
+
+struct KeyTracker::Job {
+  Record* record = nullptr;
+  double rate = 1;
+  int64_t oldest_ms = 0;
+  Learners learners = Learners::kNobody;
+  Attempt attempt;
+};
+
+struct KeyTracker::Worker {
+  CardDescriber card;
+  KeyDescriber key;
+  Attempt attempt{};
+};
+
+KeyTracker::KeyTracker(const Settings& settings, Storage& storage, Workers& workers)
+    : settings_(settings),
+      storage_(storage),
+      workers_(workers),
+      list_(settings.scored_columns()),
+      reader_(list_),
+      counted_(list_.columns().size(), true),
+      suspects_(storage.progress().breaches) {
+  std::vector<std::string>& remembered = storage.progress().keys;
+  for (size_t column = 0; column < list_.columns().size(); ++column) {
+    const AttributeSpec& spec = list_.columns()[column];
+    if (spec.kind != AttributeSpec::Kind::kKey) continue;
+    keys_.push_back(column);
+    if (spec.name == "merchant") merchant_ = column;
+    if (std::ranges::count(remembered, spec.name) == 0) remembered.push_back(spec.name);
+  }
+  for (size_t i = 0; i < workers.size(); ++i)
+    own_.push_back(std::make_unique<Worker>(Worker{CardDescriber(list_), KeyDescriber(list_)}));
+}
+
+KeyTracker::~KeyTracker() = default;
+
+void KeyTracker::follow(const Model& model) {
+  const bool knows_none = std::ranges::none_of(model.values, [](const auto& counts) { return counts.has_value(); });
+  for (size_t column = 0; column < counted_.size(); ++column) counted_[column] = knows_none || model.values[column];
+}
+
+void KeyTracker::refill_if_stale(const Rates& rates, int64_t horizon_ms) {
+  Progress& progress = storage_.progress();
+  if (progress.columns == list_.fingerprint()) return;
+  // It is committed empty first, so that a refill that is cut short starts again.
+  progress.columns.clear();
+  progress.breaches = {};
+  progress.sharing.clear();
+  if (progress.next_sequence > 0) {
+    storage_.refill_keys(std::max(horizon_ms, progress.newest_ms - KeyMemory::kKeptMs), [&](std::span<Record> records) {
+      for (Record& record : records) {
+        list_.reset(record.answer.signals);
+        add(record, rates.of(pack_currency(record.charge.currency)), horizon_ms, Learners::kAll);
+      }
+      finish();
+      for (const Record& record : records) {
+        if (record.standing().label == Label::kFraud) relabel(record, true, horizon_ms);
+      }
+    });
+  }
+  progress.columns = list_.fingerprint();
+}
+
+void KeyTracker::count_visit(int64_t time_ms) {
+  VisitsByDay& visits = storage_.progress().breaches.visits;
+  ++visits.try_emplace(visits.end(), floor_div(time_ms, kDayMs))->second.all;
+  while (visits.begin()->first < visits.rbegin()->first - KeyMemory::kKeptMs / kDayMs) visits.erase(visits.begin());
+}
+
+void KeyTracker::add(Record& record, std::optional<double> rate, int64_t oldest_ms, Learners learners) {
+  const Charge& charge = record.charge;
+  if (charge.is_refund() || settings_.similarity_only) return;
+  if (job_count_ == jobs_.size()) jobs_.push_back(std::make_unique<Job>());
+  Job& job = *jobs_[job_count_];
+  job.record = &record;
+  job.rate = rate.value_or(1);
+  job.oldest_ms = oldest_ms;
+  job.learners = learners;
+  by_card_.emplace_back(&storage_.key_memory(card_id(charge.card)), job_count_++);
+  for (const size_t column : keys_) {
+    const uint64_t id = reader_.key_of(charge, column);
+    if (id == 0) continue;
+    by_key_.emplace_back(&storage_.key_memory(id), uses_.size());
+    uses_.push_back({&job, column});
+    if (column == merchant_ && learners == Learners::kAll) count_visit(charge.time.unix_ms);
+  }
+}
+
+void KeyTracker::visit_card(KeyMemory& card, Job& job, Worker& worker) const {
+  constexpr size_t kMostInADay = 32;  // So that a flood of attempts does not push out the card's past.
+  const Charge& charge = job.record->charge;
+  Signals& signals = job.record->answer.signals;
+  Attempt& attempt = job.attempt;
+  reader_.read(charge, job.rate, attempt);
+  attempt.sequence = job.record->sequence;
+  const SeenAttempts seen(card, attempt, job.oldest_ms, settings_.maturity_ms);
+  worker.card.describe(seen, charge.time.has_hour, counted_, attempt, signals);
+  if (const Breach* breach = merchant_ ? exposure_of(seen, Attempt::kFirstColumn + *merchant_, suspects_) : nullptr) {
+    SignalList::of(signals, OfCard::kExposure) = breach->evidence;
+    SignalList::of(signals, OfCard::kExposedShare) =
+        static_cast<float>(breach->victims) / static_cast<float>(breach->cards);
+  } else {
+    SignalList::of(signals, OfCard::kExposure) = SignalList::of(signals, OfCard::kExposedShare) = 0;
+  }
+  signals.cells.assign(attempt.cells.begin() + Attempt::kFirstColumn, attempt.cells.end());
+  signals.has_gaps = count_cells(seen.cells(Attempt::kFlags, seen.first, seen.end),
+                                 [](uint32_t flags) { return (flags & Attempt::kFlood) != 0; }) > 0;
+  if (job.learners == Learners::kNobody) return;
+  if (seen.end - seen.since(kDayMs) < kMostInADay) return card.add(attempt, KeyMemory::kMostOnCard);
+  card.set_flag(seen.end - 1, Attempt::kFlood, true);
+}
+
+void KeyTracker::visit_key(KeyMemory& key, Use use, Worker& worker) const {
+  const Job& job = *use.job;
+  Attempt& attempt = worker.attempt = job.attempt;
+  // A key needs no more of the other keys than whether they were new.
+  for (const size_t column : keys_) {
+    const uint32_t cell = std::exchange(attempt.cells[Attempt::kFirstColumn + column], 0);
+    if (column != use.column && counted_[column] && (cell & kNewValue) != 0)
+      attempt.cells[Attempt::kFlags] |= Attempt::kOtherKeyNew;
+  }
+  attempt.cells[Attempt::kMerchantHigh] = 0;
+  worker.key.describe(SeenAttempts(key, attempt, job.oldest_ms, settings_.maturity_ms),
+                      job.record->charge.time.has_hour, counted_, attempt,
+                      list_.of(job.record->answer.signals, use.column));
+  if (job.learners == Learners::kAll) key.add(attempt, KeyMemory::kMostOnKey);
+}
+
+void KeyTracker::describe_crowd(Use use) {
+  constexpr float kCardsInAHousehold = 3;
+  constexpr uint64_t kCrowdedOneIn = 5;
+  if (!list_.columns()[use.column].personal) return;
+  Signals& signals = use.job->record->answer.signals;
+  const SignalList::Block<float> key = list_.of(signals, use.column);
+  // A value that has long served many cards, such as a kiosk's, is not personal after all.
+  const float crowd = key[OfColumn::kCards1d] - kCardsInAHousehold - key[OfColumn::kOlderCards];
+  std::vector<Sharing>& all = storage_.progress().sharing;
+  all.resize(list_.columns().size());
+  Sharing& sharing = all[use.column];
+  if (use.job->learners == Learners::kAll) {
+    sharing.values += static_cast<uint64_t>(key[OfColumn::kKeyAge] < 0);
+    sharing.crowded += static_cast<uint64_t>(crowd == 1 && key[OfColumn::kAge] < 0);
+  }
+  // Nor is a column whose values are often shared: it holds terminals, or kinds of device.
+  if (sharing.crowded > 1 && sharing.crowded * kCrowdedOneIn > sharing.values) return;
+  signals[Signal::kCrowd] = std::max(signals.or_zero(Signal::kCrowd), crowd);
+}
+
+void KeyTracker::finish() {
+  workers_.run_by_owner(by_card_, [&](size_t worker, size_t next) {
+    visit_card(*by_card_[next].first, *jobs_[by_card_[next].second], *own_[worker]);
+  });
+  workers_.run_by_owner(by_key_, [&](size_t worker, size_t next) {
+    visit_key(*by_key_[next].first, uses_[by_key_[next].second], *own_[worker]);
+  });
+  for (const Use use : uses_) describe_crowd(use);
+  job_count_ = 0;
+  by_card_.clear();
+  by_key_.clear();
+  uses_.clear();
+}
+
+void KeyTracker::relabel(const Record& record, bool is_fraud, int64_t horizon_ms) {
+  const auto mark = [&](KeyMemory& memory) {
+    if (const std::optional<size_t> row = memory.find({record.charge.time.unix_ms, record.sequence}))
+      memory.set_flag(*row, Attempt::kFraud, is_fraud);
+  };
+  KeyMemory& card = storage_.key_memory(card_id(record.charge.card));
+  mark(card);
+  for (const size_t column : keys_) {
+    if (const uint64_t id = reader_.key_of(record.charge, column)) mark(storage_.key_memory(id));
+  }
+  if (merchant_) mark_visits(card, *merchant_, horizon_ms);
+}
+
+// Brings the marks on the card's visits into line with its frauds, and looks again at the merchants where one changed.
+void KeyTracker::mark_visits(KeyMemory& card, size_t merchant_column, int64_t horizon_ms) {
+  SuspectedBreaches& suspects = storage_.progress().breaches;
+  std::map<uint64_t, std::pair<int64_t, int64_t>> changed_days;
+  each_visit(card, Attempt::kFirstColumn + merchant_column, horizon_ms, [&](size_t row, uint32_t mark) {
+    const uint32_t old = card.mark(row);
+    if (mark == old) return;
+    card.set_mark(row, mark);
+
+    const int64_t day = floor_div(card.times()[row], kDayMs);
+    if (const auto visits = suspects.visits.find(day); visits != suspects.visits.end()) {
+      uint64_t& count = visits->second.before_fraud;
+      if (old == 0) count = std::min(count + 1, visits->second.all);
+      if (mark == 0) count -= std::min<uint64_t>(count, 1);
+    }
+    const uint64_t tag = merchant_in(card, row, Attempt::kFirstColumn + merchant_column);
+    KeyMemory& merchant = storage_.key_memory(reader_.key_of(tag, merchant_column));
+    if (const std::optional<size_t> own = merchant.find(card.stamp(row))) merchant.set_mark(*own, mark);
+    changed_days.try_emplace(tag, day, day).first->second.first = day;
+  });
+  const int64_t oldest_day = floor_div(storage_.progress().newest_ms - KeyMemory::kSeenMs, kDayMs);
+  std::erase_if(suspects.likeliest, [&](const Breach& breach) { return breach.until_day <= oldest_day; });
+  for (const auto& [tag, days] : changed_days)
+    update_suspects(suspects, tag, storage_.key_memory(reader_.key_of(tag, merchant_column)),
+                    {days.first, days.second, horizon_ms});
+}
+
+}  // namespace precedent

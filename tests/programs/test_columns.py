@@ -1,0 +1,118 @@
+"""Every column counts, keys are remembered across cards, and breaches are found."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from support import ANALYST, ANSWER_KEY, charge, files_hold, refused, rows, run, scores, write, write_rows
+
+pytestmark = pytest.mark.release_only
+RENAMED = {"device": "fingerprint", "entry_mode": "pos_mode", "cvv_check": "cvc_result", "network_score": "risk_score"}
+
+
+def alerts_in(table, *flags):
+    return [row["decision"] != "approve" for row in rows(run("replay", write_rows("t.csv", table), *flags))]
+
+
+def unlabelled(table):
+    return [{name: value for name, value in row.items() if name not in ANSWER_KEY} for row in table]
+
+
+def share(table, alerts, **wanted):
+    chosen = [alert for row, alert in zip(table, alerts, strict=True) if wanted.items() <= row.items()]
+    return sum(chosen) / len(chosen)
+
+
+def test_without_labels_planted_incidents_teach_it_attacks_that_it_never_saw(feed, planted_model):
+    table = rows(feed.read_text())
+    alerts = alerts_in(unlabelled(table), "--model", planted_model)
+    assert share(table, alerts, fraud="0") < 0.015
+    assert share(table, alerts, scenario="device_ring") > 0.7 > share(table, alerts_in(table), scenario="device_ring")
+
+
+@pytest.mark.parametrize("change", ["", "never seen"])
+def test_a_column_that_stops_or_changes_raises_few_alerts(feed, planted_model, change):
+    table = rows(feed.read_text())
+    for column in ("entry_mode", "cvv_check", "network_score") + (() if change else ("device",)):
+        changed = [row | {column: change} if row["time"] > "2025-04-01" else row for row in table]
+        alerts = alerts_in(unlabelled(changed), "--model", planted_model)
+        assert share(table, alerts, fraud="0") < 0.02 and share(table, alerts, scenario="online_spree") > 0.7, column
+
+
+def test_init_proposes_columns_under_other_names(feed):
+    table = [{RENAMED.get(name, name): value for name, value in row.items()} for row in rows(feed.read_text())]
+    run("init", write_rows("renamed.csv", table), "--out", "c.toml")
+    proposed = Path("c.toml").read_text()
+    assert 'name = "fingerprint"\nkind = "key"\npersonal = true' in proposed
+    assert 'name = "risk_score"\nkind = "number"\nhigher_is_riskier = true' in proposed
+    assert 'name = "cvc_result"\nkind = "category"\nrisky = ["mismatch"]' in proposed
+    assert 'name = "scenario"' not in proposed and 'name = "fraud"' not in proposed
+    assert "this fingerprint was used on" in run("replay", "renamed.csv", "--config", "c.toml")
+
+
+def test_attributes_are_checked_against_the_configuration_the_file_and_the_model(history, model):
+    def declared(text):
+        return "--config", write("c.toml", "[[attribute]]\n" + text)
+
+    assert "kind: is needed" in refused("replay", history, *declared('name = "channel"'))
+    assert "neither an attribute" in refused("replay", history, *declared('name = "label"\nkind = "key"'))
+    assert "channel" in refused("replay", history, *declared('name = "channel"\nkind = "key"'))
+    shown = declared('name = "device"\nkind = "shown"')
+    assert 'reads "device" as a key' in refused("replay", history, "--model", model, *shown)
+
+
+def test_a_column_that_is_the_card_is_not_also_the_account():
+    table = [{"account": "a secret", "time": 1735689600 + 60 * n, "amount": 5} for n in range(3)]
+    run("replay", write_rows("f.csv", table), "--map", "card=account", "--store", "store")
+    assert "account" not in run("export", "--store", "store")
+
+
+def test_a_file_whose_well_known_columns_were_not_read_before_is_not_learned_twice():
+    for ids in (True, False):
+        table = [charge(f"c{n}", n, device="phone") for n in range(5)]
+        write_rows("f.csv", [{name: value for name, value in row.items() if ids or name != "id"} for row in table])
+        flags = ["f.csv", "--store", f"store-{ids}", "--out", "s.csv"]
+        run("replay", *flags, "--config", write("c.toml", "[input.columns]\ndevice = []"))
+        assert "5 were already in the store" in run("replay", *flags)
+
+
+def test_keys_survive_a_restart_and_go_with_an_erased_card(serve):
+    def tried(n):
+        return charge(f"c{n}", n / 1000, 1, card=f"card {n}", attributes={"device": "one script"})
+
+    first = serve()
+    first.score_all([tried(n) for n in range(12)])
+    first.kill()
+    second = serve()
+    assert "this device was used on 13 cards in the last 24 hours" in second.dry_run(tried(12))["reasons"]
+    for n in range(12):
+        second.ok("/v1/cards/erase", {"card": f"card {n}"})
+    assert second.dry_run(tried(12))["decision"] == "approve"
+    assert second.stop() == 0
+    run("erase", "--store", "store", stdin=b"nobody\n")
+    assert not files_hold("store", "one script")
+    run("verify", "--store", "store")
+
+
+def test_the_same_scores_come_with_and_without_a_store(feed, planted_model):
+    table = write_rows("part.csv", rows(feed.read_text())[:30_000])
+    small = ["--config", write("c.toml", "[store]\ncache_mb = 1"), "--model", planted_model]
+    assert scores(table, *small, "--store", "store") == scores(table, *small)
+
+
+def test_a_breach_is_found_in_files_and_in_the_store_and_none_without_one(feed, serve):
+    table = rows(feed.read_text())
+    visits = [row for row in table if row["scenario"] == "breached_visit"]
+    [(breached, _)] = Counter(row["merchant"] for row in visits).most_common(1)
+    assert breached in run("breaches", feed, "--out", "exposed.csv", "--summary", "b.json")
+    run("replay", feed, "--store", "store", "--out", "s.csv")
+    by_id = {row["id"]: row for row in table}
+    for found in (json.loads(Path("b.json").read_text()), serve().ok("/v1/breaches", key=ANALYST)):
+        [breach] = [each for each in found["breaches"] if each["merchant"] == breached]
+        exposed = [by_id[id] for id in breach["exposed"]]
+        assert {row["merchant"] for row in exposed} == {breached}
+        assert 0 < len({row["card"] for row in exposed}) == len(exposed) <= breach["cards"] - breach["defrauded"]
+    without = write_rows("sound.csv", [row for row in table if row["scenario"] != "breach"])
+    assert run("breaches", without).startswith("No merchant")
+    assert "no label column" in refused("breaches", write_rows("plain.csv", unlabelled(table[:9])))
