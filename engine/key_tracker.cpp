@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/base/text.hpp"
 #include "engine/signals/exposure.hpp"
 #include "engine/signals/on_card.hpp"
 #include "engine/signals/on_key.hpp"
@@ -140,6 +141,7 @@ void KeyTracker::visit_key(KeyMemory& key, Use use, Worker& worker) const {
 void KeyTracker::describe_crowd(Use use) {
   constexpr float kCardsInAHousehold = 3;
   constexpr uint64_t kCrowdedOneIn = 5;
+  constexpr uint64_t kMostRings = 20;
   if (!list_.columns()[use.column].personal) return;
   Signals& signals = use.job->record->answer.signals;
   const SignalList::Block<float> key = list_.of(signals, use.column);
@@ -152,8 +154,12 @@ void KeyTracker::describe_crowd(Use use) {
     sharing.values += static_cast<uint64_t>(key[OfColumn::kKeyAge] < 0);
     sharing.crowded += static_cast<uint64_t>(crowd == 1 && key[OfColumn::kAge] < 0);
   }
-  // Nor is a column whose values are often shared: it holds terminals, or kinds of device.
-  if (sharing.crowded > 1 && sharing.crowded * kCrowdedOneIn > sharing.values) return;
+  // Nor is a column whose values are often shared. A few shared words are kinds of device, and many shared ids are
+  // terminals.
+  if (sharing.crowded > 1 && sharing.crowded * kCrowdedOneIn > sharing.values &&
+      (sharing.crowded > kMostRings ||
+       std::ranges::none_of(use.job->record->charge.attribute(list_.columns()[use.column].name), is_digit)))
+    return;
   signals[Signal::kCrowd] = std::max(signals.or_zero(Signal::kCrowd), crowd);
 }
 

@@ -97,6 +97,13 @@ class Calibrator {
  private:
   bool labelled() const { return result_.uses_labels; }
 
+  // A few verdicts in a history that is otherwise unlabelled do not make the rest of it genuine.
+  double hidden_fraud_share() const {
+    const bool has_few_verdicts = result_.charges >= Calibration::kChargesToPlant &&
+                                  result_.frauds < Calibration::kFraudsToTrain && 2 * with_labels_ < result_.charges;
+    return !labelled() || has_few_verdicts ? plan_.budgets.fraud_share : 0;
+  }
+
   void survey() {
     PopulationCounter counter(settings_.currencies);
     // The end of the period may be held out, so its labels must not order the values.
@@ -112,6 +119,7 @@ class Calibrator {
           continue;
         }
         ++result_.charges;
+        with_labels_ += static_cast<size_t>(event.record.final_label() != Label::kUnknown);
         result_.frauds += static_cast<size_t>(truth == Truth::kFraud);
         result_.unknown += static_cast<size_t>(truth == Truth::kUnknown);
       }
@@ -169,7 +177,7 @@ class Calibrator {
     const std::vector<float> values =
         sorted_values(genuine, [](const Sample& s) { return s.signals[Signal::kSuspicion]; });
     const double max_slope = kSteepest * Model::built_in(settings_.similarity_only).scale.tail_slope;
-    model_.scale = labelled() || plan_.budgets.fraud_share == 0
+    model_.scale = hidden_fraud_share() == 0
                        ? fit_curve(values, {.measured_share = measured_share(values.size(), 0), .max_slope = max_slope})
                        : fit_curve_despite(values, plan_.budgets.fraud_share, max_slope);
   }
@@ -210,7 +218,7 @@ class Calibrator {
     result_.planted = seen.planted.kept().size();
     model_.fusion =
         train_fusion({model_.list, trained(seen.genuine), trained(seen.frauds), weight, early(&Observed::early_genuine),
-                      early(&Observed::early_frauds), seen.planted.kept(), labelled() ? 0 : plan_.budgets.fraud_share});
+                      early(&Observed::early_frauds), seen.planted.kept(), hidden_fraud_share()});
   }
 
   // Fits the label-free scale, trains any trees, and sets the thresholds that the next pass will act on.
@@ -273,7 +281,8 @@ class Calibrator {
                           early,
                           highest_suspicion_,
                           scored_by_model,
-                          labelled_.unreported};
+                          labelled_.unreported,
+                          hidden_fraud_share() > 0};
     static_cast<Measurement&>(result_) = set_thresholds(model_, holdout, plan_.budgets);
   }
 
@@ -281,6 +290,7 @@ class Calibrator {
   Settings settings_;  // Without the columns that the history lacks, once it has been surveyed.
   const CalibrationPlan& plan_;
   LabelledPeriod labelled_;
+  size_t with_labels_ = 0;
   float highest_suspicion_ = 0;
   Calibration result_;
   Model& model_ = result_.model;

@@ -6,6 +6,7 @@
 #include <fmt/ranges.h>
 
 #include "engine/base/random.hpp"
+#include "engine/charge/column.hpp"
 
 namespace precedent {
 
@@ -13,6 +14,7 @@ namespace {
 
 constexpr double kHardShare = 0.04;
 constexpr double kLosesAColumn = 0.1;
+constexpr double kLosesAllAttributes = 0.03;
 
 // XGBoost's time goes by its columns, so it gets only those that some example has.
 std::vector<uint32_t> inputs_of(std::span<const Example> examples, const TreePlan& plan) {
@@ -51,6 +53,11 @@ Trees train_trees(const SignalList& list, std::span<const Example> examples, con
   const std::vector<uint32_t> inputs = inputs_of(kept, plan);
   const size_t columns = plan.is_guarded ? list.columns().size() : 0;
 
+  std::vector<bool> is_attribute(list.size());
+  for (const uint32_t signal : inputs) {
+    const std::optional<size_t> column = list[signal].column;
+    is_attribute[signal] = column && Column(list.columns()[*column].name).is_attribute();
+  }
   Random random(0);
   Matrix matrix{inputs.size()};
   matrix.cells.reserve(kept.size() * inputs.size());
@@ -58,8 +65,12 @@ Trees train_trees(const SignalList& list, std::span<const Example> examples, con
   std::vector<float> weights;
   for (const Example& example : kept) {
     const size_t lost = columns > 0 && random.chance(kLosesAColumn) ? random.below(columns) : SIZE_MAX;
+    const bool loses_all = columns > 0 && random.chance(kLosesAllAttributes);
     for (const uint32_t signal : inputs)
-      matrix.cells.push_back(list[signal].column == lost ? kMissing : example.sample->signals.at(signal));
+      matrix.cells.push_back(list[signal].column == lost || (loses_all && is_attribute[signal])
+                                 ? kMissing
+                                 : example.sample->signals.at(signal));
+
     targets.push_back(example.is_fraud ? 1 : 0);
     weights.push_back(example.weight);
   }

@@ -112,7 +112,7 @@ const ChargePool::Group& Planter::pick_donors() {
 void Planter::plant_on_one_card(Incident& incident) {
   const Charge& victim = pool_[any_of_them(pool_.cards(), random_).back()];
   const ChargePool::Group& donors = pick_donors();
-  const bool is_slow = random_.chance(0.12);
+  const bool is_slow = random_.chance(0.2);
   const double gap_ms = is_slow ? log_uniform(0.5, 4) * kDayMs : log_uniform(2, 360) * kMinuteMs;
   const int count = is_slow ? random_.between(4, 10) : random_.between(1, 7);
   // Some repeat one purchase for ever more, and some try the card with small amounts first.
@@ -123,7 +123,9 @@ void Planter::plant_on_one_card(Incident& incident) {
   int64_t time_ms = incident.start_ms;
   for (int i = -tests; i < count; ++i) {
     Charge charge = repeated ? *repeated : pick_donor(donors);
-    scale_amount(charge, i < 0 ? log_uniform(0.01, 0.1) : repeated ? std::pow(growth, i) : incident.amount_factor);
+    scale_amount(charge, i < 0      ? log_uniform(0.01, 0.1)
+                         : repeated ? std::pow(growth, i - count / 3.0)
+                                    : incident.amount_factor);
     plant(incident, victim, std::move(charge), time_ms);
     time_ms += static_cast<int64_t>(random_.exponential(gap_ms));
   }

@@ -99,7 +99,7 @@ class ThresholdFitter {
       extreme[i] = std::max(extreme[i], exceeded_by(margins, room * (1 - static_cast<double>(i) / count / 3)));
     margins.insert(margins.end(), extreme.begin(), extreme.end());
     std::ranges::sort(margins);
-    if (model_.thresholds.from_labels || budgets_.fraud_share == 0) {
+    if (!holdout_.hides_fraud) {
       fusion.scale = fit_curve(margins, {.measured_share = measured_share(margins.size(), 0), .max_slope = 4});
       return;
     }

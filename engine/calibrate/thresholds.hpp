@@ -38,6 +38,7 @@ struct Holdout {
   float highest_suspicion = 0;             // Of any genuine charge that any backtest saw.
   bool scored_by_model = false;            // If false, `repeated_score` is on another model's scale.
   std::map<int64_t, double> unreported{};  // As in LabelledPeriod.
+  bool hides_fraud = false;                // Most fraud in `genuine` has no label.
 };
 
 struct Measurement {

@@ -52,6 +52,8 @@ class Trainer {
 
   void withhold(Signal signal) { inputs_[static_cast<size_t>(signal)] = false; }
 
+  float trust() const { return trust_; }
+
   Trees run() {
     const Trees rough =
         train_trees(set_.list, examples_,
@@ -93,8 +95,8 @@ class Trainer {
 
   double count() const { return static_cast<double>(set_.genuine.size()); }
 
-  // Without labels, the formula's most suspicious charges stand in for frauds, and the next are left out, unless
-  // something vouches for them. The trees do not see the formula's sums, so they must find what those have in common.
+  // Without labels, the formula's most suspicious charges stand in for frauds, and the next are left out, as far as the
+  // formula can be trusted. The trees do not see its sums, so they must find what those charges have in common.
   void presume_the_most_suspicious_fraud() {
     withhold(Signal::kEvidence);
     withhold(Signal::kSuspicion);
@@ -102,15 +104,29 @@ class Trainer {
         sorted_values(set_.genuine, [](const Sample& sample) { return sample.signals[Signal::kSuspicion]; });
     const float unsure_from = exceeded_by(sorted, kUnsureShare * set_.fraud_share * count());
     const float presumed_from = exceeded_by(sorted, kPresumedShare * set_.fraud_share * count());
+    trust_ = trust_in_formula(presumed_from);
     for (size_t i = 0; i < examples_.size(); ++i) {
       Example& example = examples_[i];
-      if (example.hardness <= unsure_from || is_vouched_for(set_.list, example.sample->signals)) continue;
+      if (example.hardness <= unsure_from || example.sample->has_label ||
+          is_vouched_for(set_.list, example.sample->signals))
+        continue;
       // The formula knows too little of a card's first charges to call one fraud.
       example.is_fraud = example.hardness > presumed_from && i < set_.genuine.size();
-      if (!example.is_fraud) example.weight = 0;
+      example.weight *= example.is_fraud ? trust_ * trust_ : 1 - trust_;
     }
-
     std::erase_if(examples_, [](const Example& example) { return example.weight == 0; });
+  }
+
+  // From 0 to 1. Where its most suspicious charges are vouched for as often as any others, they are mostly genuine.
+  float trust_in_formula(float presumed_from) const {
+    Spread all;
+    Spread top;
+    for (const Sample& sample : set_.genuine) {
+      const double vouched = is_vouched_for(set_.list, sample.signals) ? 1 : 0;
+      all.add(vouched);
+      if (sample.signals[Signal::kSuspicion] > presumed_from) top.add(vouched);
+    }
+    return all.sum == 0 || top.count == 0 ? 1 : static_cast<float>(std::max(0.0, 1 - top.mean() / all.mean()));
   }
 
   // Planted charges weigh as much as a common rate of fraud, less as real frauds grow in number. A few real ones weigh
@@ -120,7 +136,8 @@ class Trainer {
     constexpr double kMostWeight = 5;
     const auto real = static_cast<double>(set_.frauds.size());
     double planted = kPlantedShare * count() * set_.genuine_weight;
-    if (real > 0) planted = std::min(planted, 2.0 * kEnoughToTrust) * std::min(1.0, kEnoughToTrust / real);
+    if (set_.fraud_share == 0 && real > 0)
+      planted = std::min(planted, 2.0 * kEnoughToTrust) * std::min(1.0, kEnoughToTrust / real);
     const double weight = set_.planted.empty() || real == 0 ? 1 : std::clamp(planted / real, 1.0, kMostWeight);
     add_examples(examples_, set_.frauds, true, static_cast<float>(weight));
     add_examples(examples_, set_.early_frauds, true, 1);
@@ -142,6 +159,7 @@ class Trainer {
   const TrainingSet& set_;
   std::vector<bool> inputs_;
   std::vector<Example> examples_;
+  float trust_ = 0;
 };
 
 }  // namespace
@@ -181,7 +199,7 @@ Fusion train_fusion(const TrainingSet& set) {
       trainer.withhold(never_missing.back());
   }
   Fusion fusion{trainer.run(), {}};
-  if (set.fraud_share > 0) fusion.formula_weight = kFormulaWeight;
+  fusion.formula_weight = kFormulaWeight * trainer.trust() * trainer.trust();
   const auto on_new_cards = [](std::span<const Sample> samples) {
     return static_cast<size_t>(std::ranges::count_if(samples, is_on_new_card, &Sample::signals));
   };

@@ -14,6 +14,7 @@
 #include "engine/base/hash.hpp"
 #include "engine/base/text.hpp"
 #include "engine/charge/card_numbers.hpp"
+#include "engine/charge/placeholder.hpp"
 #include "engine/charge/spelling.hpp"
 
 namespace precedent {
@@ -312,7 +313,8 @@ uint64_t private_tag(std::string_view text) {
 void hash_attributes(Charge& charge, std::span<const std::string> names, Hmac& keyed) {
   constexpr std::string_view kMark = "hashed-";
   for (auto& [name, value] : charge.attributes) {
-    if (std::ranges::find(names, name) == names.end()) continue;
+    if (std::ranges::find(names, name) == names.end() || (is_placeholder(value) && value.find('*') == kNowhere))
+      continue;
     if (value.starts_with(kMark) && value.size() == kMark.size() + 2 * kHashBytes &&
         std::ranges::none_of(value, is_digit))
       continue;

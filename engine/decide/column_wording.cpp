@@ -113,7 +113,7 @@ struct ColumnWording {
       case kRebuilt:
         return !newness().empty() || !(seen[kRebuilt] < 0.2)
                    ? newness()
-                   : fmt::format("this card's most similar charges had another {}", spec.name);
+                   : fmt::format("this card's most similar charges seldom had this {}", spec.name);
       case kOtherGap:
         return seen[kOtherGap] < 0.25 ? fmt::format("within {} of a charge with another {}",
                                                     judged.at_most(std::llround(seen[kOtherGap] * kDayMs)), spec.name)

@@ -26,6 +26,9 @@ class AttemptReader {
     Column column;
     uint64_t tag;
     bool is_number;
+    bool may_have_placeholders;
+
+    std::string_view text(const Charge& charge, std::string& spare) const;
   };
 
   std::vector<Source> columns_;

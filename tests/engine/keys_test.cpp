@@ -98,6 +98,18 @@ TEST_CASE("A device column that holds kinds of device makes no crowd") {
                 .signals.or_zero(Signal::kCrowd) < 6);
 }
 
+TEST_CASE("A placeholder is no device, and one ring does not hide the next") {
+  MemoryRig rig;
+  int card = 0;
+  const auto last_of_twelve = [&](const std::string& device) {
+    for (int i = 0; i < 11; ++i) rig.run(on_device(std::to_string(++card), 1, device));
+    return rig.answer(on_device(std::to_string(++card), 1, device)).decision;
+  };
+  for (const char* device : {"Unknown", "0000-0000", "app-****************"})
+    CHECK(last_of_twelve(device) == Decision::kApprove);
+  for (const char* device : {"d1", "d2", "d3"}) CHECK(last_of_twelve(device) == Decision::kReview);
+}
+
 TEST_CASE("A fraud label reaches the charge's keys, and its withdrawal leaves no trace") {
   MemoryRig rig;
   rig.build_habits("victim");

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from support import CARD, charge, files_hold, rows, run, write, write_rows
 
 LOOK_ALIKE = "5500000000000004"

@@ -1,7 +1,6 @@
 """Every column counts, keys are remembered across cards, and breaches are found."""
 
 import json
-from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -77,6 +76,25 @@ def test_a_file_whose_well_known_columns_were_not_read_before_is_not_learned_twi
         assert "5 were already in the store" in run("replay", *flags)
 
 
+def test_an_export_keeps_attributes_that_nothing_reads(serve):
+    server = serve()
+    server.score(charge("one", attributes={"plan": "gold"}))
+    assert server.stop() == 0
+    run("export", "--store", "store", "--out", "e.csv")
+    assert "1 were already" in run("replay", "e.csv", "--store", "store", "--out", "s.csv")
+    run("replay", "e.csv", "--store", "fresh")
+    assert "gold" in run("export", "--store", "fresh")
+
+
+def test_a_first_verdict_costs_no_detection(feed, planted_model):
+    table = rows(feed.read_text())
+    first = next(row["id"] for row in table[len(table) // 2 :] if row["label"])
+    few = [row if row["id"] == first else row | {"label": "", "label_time": ""} for row in table]
+    run("calibrate", write_rows("few.csv", few), "--out", "m.json")
+    with_one, with_none = (alerts_in(unlabelled(table), "--model", model) for model in ("m.json", planted_model))
+    assert share(table, with_one, fraud="1") > 0.9 * share(table, with_none, fraud="1")
+
+
 def test_keys_survive_a_restart_and_go_with_an_erased_card(serve):
     def tried(n):
         return charge(f"c{n}", n / 1000, 1, card=f"card {n}", attributes={"device": "one script"})
@@ -101,10 +119,12 @@ def test_the_same_scores_come_with_and_without_a_store(feed, planted_model):
     assert scores(table, *small, "--store", "store") == scores(table, *small)
 
 
-def test_a_breach_is_found_in_files_and_in_the_store_and_none_without_one(feed, serve):
+def test_a_breach_is_found_in_files_and_in_the_store_and_none_without_one(serve):
+    feed = Path("feed.csv")
+    run("simulate", "--seed", 2, "--out", feed)
     table = rows(feed.read_text())
     visits = [row for row in table if row["scenario"] == "breached_visit"]
-    [(breached, _)] = Counter(row["merchant"] for row in visits).most_common(1)
+    breached = min(visits, key=lambda row: row["time"])["merchant"]
     assert breached in run("breaches", feed, "--out", "exposed.csv", "--summary", "b.json")
     run("replay", feed, "--store", "store", "--out", "s.csv")
     by_id = {row["id"]: row for row in table}

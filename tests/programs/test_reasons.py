@@ -191,7 +191,7 @@ def channel(it, own):
     return usual and (it.row["online"] == "false") == (own == "in person")
 
 
-@reason(r"this card's most similar charges had another (\w+)")
+@reason(r"this card's most similar charges seldom had this (\w+)")
 def other_value(it, column):
     return any(row[column] != it.row[column] for row in it.card)
 

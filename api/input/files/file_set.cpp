@@ -9,6 +9,7 @@
 #include "api/input/fields/values.hpp"
 #include "api/input/files/export.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/base/text.hpp"
 #include "engine/base/workers.hpp"
 
 namespace precedent {
@@ -52,6 +53,17 @@ FileSet::FileSet(const std::vector<std::string>& paths, InputOptions options, Wa
     const std::filesystem::path resolved = std::filesystem::canonical(path, unresolved);
     if (!distinct.insert(unresolved ? std::filesystem::path(path) : resolved).second) continue;
     exports_.push_back(precedent::is_export(files_.emplace_back(path)));
+  }
+  // An export has every attribute that was stored, declared or not.
+  for (size_t file = 0; file < size(); ++file) {
+    if (!exports_[file]) continue;
+    const Table table = open(file);
+    for (const std::string& column : table.columns()) {
+      const std::string name = name_key(column);
+      if (is_reserved_name(name) || std::ranges::count(fields, name) > 0) continue;
+      wanted_.attributes.emplace_back(name, Binding::Type::kText);
+      for (std::vector<std::string>* names : {&fields, &wanted_.descriptive, &wanted_.optional}) names->push_back(name);
+    }
   }
   std::vector<Survey> together(fields.size());
   for (size_t file = 0; file < size(); ++file) {
