@@ -11,11 +11,11 @@ namespace {
 
 // The more merchants and periods there are to try, the more one of them stands out by chance.
 float least_evidence(const VisitsByDay& visits) {
-  constexpr double kVisitsPerTry = 20;
-  constexpr double kOddsAgainst = 20;
-  double all = kVisitsPerTry * kOddsAgainst;
+  constexpr double kOddsPerVisit = 8;
+  double all = 1000;
+
   for (const auto& [day, counted] : visits) all += static_cast<double>(counted.all);
-  return log_of(kOddsAgainst * all / kVisitsPerTry);
+  return log_of(kOddsPerVisit * all);
 }
 
 // Stolen numbers are used all over. Where the victims' frauds fall at a few merchants, those are at fault, and this one

@@ -319,7 +319,7 @@ void hash_attributes(Charge& charge, std::span<const std::string> names, Hmac& k
         std::ranges::none_of(value, is_digit))
       continue;
     note_original(charge, name, value);
-    value = std::string(kMark) + hash_in_letters(name + "=" + standard_card(folded(value)), keyed);
+    value = std::string(kMark) + hash_in_letters(fmt::format("{}={}", name, standard_card(folded(value))), keyed);
   }
 }
 

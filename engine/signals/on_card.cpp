@@ -67,7 +67,7 @@ float describe_category(const SeenAttempts& seen, const CardWindows& windows, si
 }
 
 float describe_number(const SeenAttempts& seen, const CardWindows& windows, size_t cell, bool rises, Block out) {
-  constexpr double kEnoughToTell = 3;
+  constexpr double kFewestNumbers = 3;
   const float own = out[OfColumn::kValue] = number_in(seen.attempt.cells[cell]);
   const auto spread_of = [&](size_t from, size_t until) {
     Spread spread;
@@ -78,7 +78,7 @@ float describe_number(const SeenAttempts& seen, const CardWindows& windows, size
   if (const Spread recent = spread_of(windows.day, seen.end); recent.count > 0)
     out[OfColumn::kRecent] = static_cast<float>(recent.mean());
   const Spread usual = spread_of(seen.first, seen.matured);
-  if (usual.count < kEnoughToTell) return 0;
+  if (usual.count < kFewestNumbers) return 0;
   const double scale = std::max({usual.deviation(), std::abs(usual.mean()) / 100, 1e-9});
   const double deviations = std::clamp((own - usual.mean()) / scale, -1e6, 1e6);
   out[OfColumn::kSurprise] = static_cast<float>(deviations);

@@ -124,7 +124,7 @@ def test_a_breach_is_found_in_files_and_in_the_store_and_none_without_one(serve)
     run("simulate", "--seed", 2, "--out", feed)
     table = rows(feed.read_text())
     visits = [row for row in table if row["scenario"] == "breached_visit"]
-    breached = min(visits, key=lambda row: row["time"])["merchant"]
+    breached = max(visits, key=lambda row: row["time"])["merchant"]
     assert breached in run("breaches", feed, "--out", "exposed.csv", "--summary", "b.json")
     run("replay", feed, "--store", "store", "--out", "s.csv")
     by_id = {row["id"]: row for row in table}

@@ -64,14 +64,14 @@ std::string exceptions(const Calibration& found) {
 std::string method(const Calibration& found, const Budgets& budgets) {
   const std::string planted =
       found.planted > 0 ? fmt::format(", and on {} planted among them", counted(found.planted, "charge")) : "";
-  const std::string trees = !found.model.fusion
-                                ? ""
-                                : fmt::format(
-                                      "Boosted trees were trained on the earlier ones{}.\nThe scale, and all that "
-                                      "follows, is measured on the last {} "
-                                      "{}, which the trees did not see.\n",
-                                      planted, with_commas(found.measured_genuine),
-                                      found.uses_labels ? "genuine charges and the frauds among them" : "charges");
+  std::string trees = !found.model.fusion
+                          ? ""
+                          : fmt::format(
+                                "Boosted trees were trained on the earlier ones{}.\nThe scale, and all that "
+                                "follows, is measured on the last {} "
+                                "{}, which the trees did not see.\n",
+                                planted, with_commas(found.measured_genuine),
+                                found.uses_labels ? "genuine charges and the frauds among them" : "charges");
   if (found.model.fusion && found.uses_labels) return trees;
 
   if (found.uses_labels && found.model.similarity_only) return "Similarity alone decides, as configured.\n";
