@@ -11,6 +11,7 @@ usage: ./x COMMAND
 
   demo [--serve]   a tour, on simulated charges; --serve leaves the console running
   build            build build/release/precedent
+  model            train the built-in model again, on simulated charges
   test [WORDS]     run the tests; WORDS go to pytest, and skip the unit tests
   lint [--fix]     check formatting, and run the linters and type checkers
   sanitize         run the tests under the sanitizers, and each fuzzer briefly
@@ -46,6 +47,13 @@ case $command in
     exec scripts/demo.sh "$@"
     ;;
   build) build release precedent ;;
+  model)
+    build release precedent
+    build/release/precedent simulate --seed 100 --cards 4000 --days 200 --out build/simulated.csv
+    build/release/precedent calibrate build/simulated.csv --portable --out api/input/config/built_in_model.json
+    rm build/simulated.csv
+    build release precedent
+    ;;
   test)
     build release all
     [[ $# -gt 0 ]] || ctest --preset release

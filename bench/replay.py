@@ -71,4 +71,8 @@ def run(scratch: Path) -> Iterator[Figure]:
     yield Figure(
         "time per charge, in a file ten times as long", usual / cost_each(table[: len(table) // 10]), at_most=1.5
     )
-    yield Figure("time per charge, with one merchant on every charge", cost_each(table.assign(merchant="one")) / usual)
+    by_graph = cost_each(table.assign(merchant="one"))
+    yield Figure("time per charge, with one merchant on every charge", by_graph / usual)
+    (scratch / "scan.toml").write_text("[store]\ngraph_from = 1000000\n")
+    by_scan = quickest(*replay, "--config", scratch / "scan.toml").seconds / len(table)
+    yield Figure("  the same, with a scan in place of its graph", by_scan / usual)

@@ -10,6 +10,7 @@
 #include "engine/base/invariant.hpp"
 #include "engine/base/prefetch.hpp"
 #include "engine/base/text.hpp"
+#include "engine/charge/redaction.hpp"
 #include "engine/recall/eviction.hpp"
 #include "engine/shared/cohort.hpp"
 #include "engine/shared/known_frauds.hpp"
@@ -180,7 +181,8 @@ bool Engine::look_up(Event& event) {
     charge.card = storage_.owner(charge.card);
     if (std::optional<Record> known = event.kind == Event::Kind::kCharge ? storage_.find(charge.id) : std::nullopt) {
       if (event.any_time) charge.time = known->charge.time;
-      event.status = event.is_vetted || known->charge == charge ? Event::Status::kRepeated : Event::Status::kConflict;
+      event.status = event.is_vetted || is_same_as_stored(charge, known->charge) ? Event::Status::kRepeated
+                                                                                 : Event::Status::kConflict;
       if (event.status == Event::Status::kConflict) return false;
       await(*known, record.awaited);
       record = std::move(*known);
@@ -234,6 +236,7 @@ void Engine::take_charge(Event& event) {
   Job& job = add_job(event, with_current_rates(storage_.memory(charge.card)), learn);
   // A dry run cannot change the home currency. If its currency would have become the home one, it is not converted.
   if (home != rates_.home()) job.rate = 1;
+  job.oldest_ms = oldest_ms;
   using enum KeyTracker::Learners;
   keys_.add(record, job.rate, oldest_ms, !learn || time_ms < horizon_ms_ ? kNobody : event.is_copy ? kCard : kAll);
 }
@@ -270,8 +273,8 @@ void Engine::run_job(Job& job, Judge& judge, const Memory& cohort, const Memory&
   drop_before(card, horizon_ms_);
   judge.encode(record.charge, job.rate, job.vector);
   job.entry = Entry::of(record.charge, job.rate);
-  const int64_t oldest_ms = std::max(horizon_ms_, job.entry.time_ms - limits_.kept_ms());
-  judge.judge(record.charge, job.entry, job.vector, {card, cohort, known_frauds, oldest_ms}, rulebook_, rates_,
+
+  judge.judge(record.charge, job.entry, job.vector, {card, cohort, known_frauds, job.oldest_ms}, rulebook_, rates_,
               record.answer);
   if (!job.learn || job.entry.time_ms < horizon_ms_) return;
   if (job.entry.declined && job.event->decline_stands) withhold_good_news(record);

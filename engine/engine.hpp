@@ -57,6 +57,7 @@ class Engine {
     bool learn = false;
 
     std::optional<double> rate;
+    int64_t oldest_ms = 0;  // Nothing earlier counts.
     Entry entry;
     std::vector<int16_t> vector;
   };

@@ -25,7 +25,8 @@ Citation cite(const Memory& memory, Neighbour neighbour) {
 }
 
 // The signals that depend on a model's population or on its currency.
-void describe_amounts(const Past& past, const Model& model, const Rates& rates, Signals& signals, Facts& facts) {
+void describe_amounts(const Charge& charge, const Past& past, const Model& model, const Rates& rates, Signals& signals,
+                      Facts& facts) {
   const Entry& entry = past.charge();
   const Population& population = model.population;
   const auto scale = static_cast<float>(1 / rates.of(pack_currency(population.currency())).value_or(1));
@@ -35,6 +36,7 @@ void describe_amounts(const Past& past, const Model& model, const Rates& rates, 
   }
   describe_habits(past, entry.no_rate ? kMissing : population.mean_amount() / scale, signals, facts);
   describe_totals(past, scale, signals);
+  describe_latest(past, charge.time, population, scale, signals);
 }
 
 void describe_charge(const Charge& charge, const Entry& entry, Signals& signals) {
@@ -174,7 +176,7 @@ Facts Judge::measure(const Charge& charge, const Past& past, Vector vector, cons
   Facts facts;
   reconstruct(past, vector, memories.cohort, answer);
   describe_charge(charge, past.charge(), signals);
-  describe_amounts(past, model, rates, signals, facts);
+  describe_amounts(charge, past, model, rates, signals, facts);
   describe_precedents(past, precedents_, signals);
   describe_pace(past, signals, facts);
   describe_burst(past, signals, facts);
@@ -230,7 +232,7 @@ void Judge::judge(const Charge& charge, Entry& entry, Vector vector, const Memor
       own = unjudged_;
       own.values = signals.values;
       Facts unused;
-      describe_amounts(past, *shadow, rates, own, unused);
+      describe_amounts(charge, past, *shadow, rates, own, unused);
       shadow->describe_values(own);
       mute(shadow->list, own);
       shadow->weigh(own);

@@ -41,7 +41,8 @@ KeyTracker::KeyTracker(const Settings& settings, Storage& storage, Workers& work
     if (std::ranges::count(remembered, spec.name) == 0) remembered.push_back(spec.name);
   }
   for (size_t i = 0; i < workers.size(); ++i)
-    own_.push_back(std::make_unique<Worker>(Worker{CardDescriber(list_), KeyDescriber(list_)}));
+    own_.push_back(
+        std::make_unique<Worker>(Worker{CardDescriber(list_), KeyDescriber(list_, storage, settings.maturity_ms)}));
 }
 
 KeyTracker::~KeyTracker() = default;
@@ -90,7 +91,7 @@ void KeyTracker::add(Record& record, std::optional<double> rate, int64_t oldest_
   job.learners = learners;
   by_card_.emplace_back(&storage_.key_memory(card_id(charge.card)), job_count_++);
   for (const size_t column : keys_) {
-    const uint64_t id = reader_.key_of(charge, column);
+    const uint64_t id = reader_.key(column).id_in(charge);
     if (id == 0) continue;
     by_key_.emplace_back(&storage_.key_memory(id), uses_.size());
     uses_.push_back({&job, column});
@@ -118,7 +119,7 @@ void KeyTracker::visit_card(KeyMemory& card, Job& job, Worker& worker) const {
   signals.has_gaps = count_cells(seen.cells(Attempt::kFlags, seen.first, seen.end),
                                  [](uint32_t flags) { return (flags & Attempt::kFlood) != 0; }) > 0;
   if (job.learners == Learners::kNobody) return;
-  if (seen.end - seen.since(kDayMs) < kMostInADay) return card.add(attempt, KeyMemory::kMostOnCard);
+  if (seen.end - seen.since(kDayMs) < kMostInADay) return card.add(attempt, KeyMemory::kKeptOnCard);
   card.set_flag(seen.end - 1, Attempt::kFlood, true);
 }
 
@@ -132,10 +133,8 @@ void KeyTracker::visit_key(KeyMemory& key, Use use, Worker& worker) const {
       attempt.cells[Attempt::kFlags] |= Attempt::kOtherKeyNew;
   }
   attempt.cells[Attempt::kMerchantHigh] = 0;
-  worker.key.describe(SeenAttempts(key, attempt, job.oldest_ms, settings_.maturity_ms),
-                      job.record->charge.time.has_hour, counted_, attempt,
-                      list_.of(job.record->answer.signals, use.column));
-  if (job.learners == Learners::kAll) key.add(attempt, KeyMemory::kMostOnKey);
+  worker.key.describe(key, job.oldest_ms, counted_, attempt, list_.of(job.record->answer.signals, use.column));
+  if (job.learners == Learners::kAll) key.add(attempt, KeyMemory::kKeptOnKey);
 }
 
 void KeyTracker::describe_crowd(Use use) {
@@ -152,14 +151,18 @@ void KeyTracker::describe_crowd(Use use) {
   Sharing& sharing = all[use.column];
   if (use.job->learners == Learners::kAll) {
     sharing.values += static_cast<uint64_t>(key[OfColumn::kKeyAge] < 0);
-    sharing.crowded += static_cast<uint64_t>(crowd == 1 && key[OfColumn::kAge] < 0);
+    const bool is_newly_crowded = crowd == 1 && key[OfColumn::kAge] < 0;
+    const uint32_t cell = signals.cells[use.column] | kNewValue;
+    sharing.crowded += static_cast<uint64_t>(is_newly_crowded);
+    if (crowd > 0 && std::exchange(sharing.latest, cell) != cell && !is_newly_crowded) ++sharing.returns;
   }
-  // Nor is a column whose values are often shared. A few shared words are kinds of device, and many shared ids are
-  // terminals.
-  if (sharing.crowded > 1 && sharing.crowded * kCrowdedOneIn > sharing.values &&
+  // Nor is a column whose values are often shared, side by side. A few shared words are kinds of device, and many
+  // shared ids are terminals.
+  if (sharing.crowded * kCrowdedOneIn > sharing.values && sharing.returns >= std::max<uint64_t>(sharing.crowded, 1) &&
       (sharing.crowded > kMostRings ||
        std::ranges::none_of(use.job->record->charge.attribute(list_.columns()[use.column].name), is_digit)))
     return;
+
   signals[Signal::kCrowd] = std::max(signals.or_zero(Signal::kCrowd), crowd);
 }
 
@@ -185,7 +188,7 @@ void KeyTracker::relabel(const Record& record, bool is_fraud, int64_t horizon_ms
   KeyMemory& card = storage_.key_memory(card_id(record.charge.card));
   mark(card);
   for (const size_t column : keys_) {
-    if (const uint64_t id = reader_.key_of(record.charge, column)) mark(storage_.key_memory(id));
+    if (const uint64_t id = reader_.key(column).id_in(record.charge)) mark(storage_.key_memory(id));
   }
   if (merchant_) mark_visits(card, *merchant_, horizon_ms);
 }
@@ -206,14 +209,14 @@ void KeyTracker::mark_visits(KeyMemory& card, size_t merchant_column, int64_t ho
       if (mark == 0) count -= std::min<uint64_t>(count, 1);
     }
     const uint64_t tag = merchant_in(card, row, Attempt::kFirstColumn + merchant_column);
-    KeyMemory& merchant = storage_.key_memory(reader_.key_of(tag, merchant_column));
+    KeyMemory& merchant = storage_.key_memory(reader_.key(merchant_column).id_of(tag));
     if (const std::optional<size_t> own = merchant.find(card.stamp(row))) merchant.set_mark(*own, mark);
     changed_days.try_emplace(tag, day, day).first->second.first = day;
   });
   const int64_t oldest_day = floor_div(storage_.progress().newest_ms - KeyMemory::kSeenMs, kDayMs);
   std::erase_if(suspects.likeliest, [&](const Breach& breach) { return breach.until_day <= oldest_day; });
   for (const auto& [tag, days] : changed_days)
-    update_suspects(suspects, tag, storage_.key_memory(reader_.key_of(tag, merchant_column)),
+    update_suspects(suspects, tag, storage_.key_memory(reader_.key(merchant_column).id_of(tag)),
                     {days.first, days.second, horizon_ms});
 }
 

@@ -5,6 +5,7 @@
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 #include "engine/recall/eviction.hpp"
+#include "engine/recall/key_source.hpp"
 #include "store/disk/audit.hpp"
 #include "store/format/memory_codec.hpp"
 #include "store/rebuild/upgrade.hpp"
@@ -158,7 +159,10 @@ void DiskStore::expire(int64_t horizon_ms, size_t limit) {
 }
 
 std::vector<uint64_t> DiskStore::remove_from_keys(const Record& record) {
-  std::vector<uint64_t> ids = key_ids_of(record.charge, progress_.keys);
+  std::vector<uint64_t> ids;
+  for (const std::string& column : progress_.keys) {
+    if (const uint64_t id = KeySource(column).id_in(record.charge)) ids.push_back(id);
+  }
   for (const uint64_t id : ids) keys_.remove(database_, id, {record.charge.time.unix_ms, record.sequence});
   return ids;
 }

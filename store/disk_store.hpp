@@ -43,6 +43,9 @@ class DiskStore final : public Storage {
   Merchant& merchant(uint64_t tag) override { return merchants_.get(database_, tag); }
 
   KeyMemory& key_memory(uint64_t id) override { return keys_.get(database_, id); }
+  std::unique_ptr<VectorIndex> graph_for(size_t vectors) const override {
+    return HybridIndex::if_graph(vectors, cards_.graph_from());
+  }
   void refill_keys(int64_t from_ms, FunctionRef<void(std::span<Record>)> learn) override;
 
   void commit() override;

@@ -38,7 +38,7 @@ void DiskStore::merge(std::span<const CardKey> possible) {
   }
   for (const CardKey& other : std::span(owners).subspan(1)) {
     move_charges(other, owners.front());
-    key_memory(card_id(owners.front())).merge(key_memory(card_id(other)), KeyMemory::kMostOnCard);
+    key_memory(card_id(owners.front())).merge(key_memory(card_id(other)), KeyMemory::kKeptOnCard);
     keys_.drop(database_, card_id(other));
     for (const CardKey& follower : followers_in(database_, other)) link_card(database_, follower, owners.front());
     database_.erase(keys::part(keys::space(other), keys::Part::kFollowed));

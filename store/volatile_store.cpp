@@ -46,6 +46,10 @@ void VolatileStore::update(const Record& record) { tables_->waiting.update(recor
 
 bool VolatileStore::take_due(int64_t time_ms, Record& record) { return tables_->waiting.take_due(time_ms, record); }
 
+std::unique_ptr<VectorIndex> VolatileStore::graph_for(size_t vectors) const {
+  return HybridIndex::if_graph(vectors, graph_from_);
+}
+
 void VolatileStore::commit() {
   for (Memory* memory : touched_) memory->mark_saved();
   touched_.clear();

@@ -33,6 +33,7 @@ class VolatileStore final : public Storage {
   Memory& known_frauds() override { return known_frauds_; }
   Merchant& merchant(uint64_t tag) override;
   KeyMemory& key_memory(uint64_t id) override;
+  std::unique_ptr<VectorIndex> graph_for(size_t vectors) const override;
 
   void commit() override;
   // Cards trim themselves as they are used, and nothing here outlives the run.

@@ -30,6 +30,7 @@ struct Arguments {
   size_t top = 20;
 
   // calibrate
+  bool portable = false;
   bool tune = false;
   std::string tuned_config;
 

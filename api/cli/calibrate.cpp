@@ -15,8 +15,12 @@ void run_calibrate(const Arguments& given) {
     arguments.tuned_config = std::filesystem::path(arguments.out).replace_extension(".toml");
   }
   Config config = configure(arguments);
-  const CalibrationPlan plan{time_flag("--from", arguments.from, config), time_flag("--until", arguments.until, config),
-                             config.budgets, false, config.policy.allow_unproven_declines};
+  const CalibrationPlan plan{time_flag("--from", arguments.from, config),
+                             time_flag("--until", arguments.until, config),
+                             config.budgets,
+                             false,
+                             config.policy.allow_unproven_declines,
+                             arguments.portable};
   Output out(arguments.out);
   OptionalOutput tuned_file(arguments.tuned_config);
   LoadedFiles input(arguments, config);

@@ -109,6 +109,7 @@ class CommandLine {
     text("--from", given_.from, "DATE", "Fit on charges from this time (default: after a warm-up of up to 30 days)");
     text("--until", given_.until, "DATE", "Fit on charges before this time (default: all)");
     text("--out", given_.out, "FILE", "Where to write the model")->required();
+    flag("--portable", given_.portable, "Make a model like the built-in one, for other traffic than this");
     flag("--tune", given_.tune, "First search the encoder's and the memory's settings");
     text("--tuned-config", given_.tuned_config, "FILE", "Where to write those (default: beside the model, as .toml)")
         ->needs("--tune");

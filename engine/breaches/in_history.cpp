@@ -24,8 +24,8 @@ void name_charges(const History& history, std::vector<FoundBreach>& breaches) {
   std::unordered_multimap<uint64_t, FoundBreach*> examples;
   std::unordered_multimap<uint64_t, FoundBreach*> exposed;
   for (FoundBreach& found : breaches) {
-    examples.emplace(found.example.second, &found);
-    for (const KeyMemory::Stamp& stamp : found.exposed) exposed.emplace(stamp.second, &found);
+    examples.emplace(found.example.sequence, &found);
+    for (const Stamp& stamp : found.exposed) exposed.emplace(stamp.sequence, &found);
   }
   each_attempt(history, [&](const Record& record, uint64_t number) {
     for (auto [at, end] = examples.equal_range(number); at != end; ++at) {
@@ -69,7 +69,11 @@ std::vector<FoundBreach> find_breaches(const History& history) {
     });
   }
   for (auto& [tag, merchant] : merchants) merchant.link();
-  std::vector<FoundBreach> breaches = rank_breaches(std::move(merchants), visits);
+  std::vector<FoundBreach> breaches =
+      rank_breaches(merchants, visits, [&](uint64_t card, uint32_t mark) -> const KeyMemory* {
+        const auto found = merchants.find(merchant_of_fraud(cards.at(card), Attempt::kFirstColumn, mark));
+        return found == merchants.end() ? nullptr : &found->second;
+      });
   if (!breaches.empty()) name_charges(history, breaches);
   return breaches;
 }

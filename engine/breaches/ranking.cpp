@@ -13,23 +13,49 @@ namespace {
 float least_evidence(const VisitsByDay& visits) {
   constexpr double kOddsPerVisit = 8;
   double all = 1000;
-
   for (const auto& [day, counted] : visits) all += static_cast<double>(counted.all);
   return log_of(kOddsPerVisit * all);
 }
 
-// Stolen numbers are used all over. Where the victims' frauds fall at a few merchants, those are at fault, and this one
-// only shares their customers.
-bool is_explained_by_neighbours(const Breach& breach, const KeyMemory& merchant) {
+// Whether a merchant has much fraud of its own, and these cards are a good part of its customers apart from that.
+bool is_neighbour_at_fault(const KeyMemory& other, const std::set<uint64_t>& cards) {
+  constexpr size_t kOneIn = 10;
+  if (other.count_flagged(Attempt::kFraud, 0, other.size()) * kOneIn < other.size()) return false;
+  const auto is_fraud = [&](size_t row) { return (other.cell(row, Attempt::kFlags) & Attempt::kFraud) != 0; };
+  std::vector<int64_t> frauds;
+  for (size_t row = 0; row < other.size(); ++row) {
+    if (is_fraud(row)) frauds.push_back(other.times()[row]);
+  }
+  std::set<uint64_t> customers;
+  for (size_t row = 0; row < other.size(); ++row) {
+    // One that is close to a fraud may be another, which was not reported.
+    const auto next = std::ranges::lower_bound(frauds, other.times()[row] - 2 * kDayMs);
+    if (next == frauds.end() || *next > other.times()[row] + 2 * kDayMs) customers.insert(other.cards()[row]);
+  }
+  const auto shared =
+      static_cast<size_t>(std::ranges::count_if(customers, [&](uint64_t card) { return cards.contains(card); }));
+  return shared >= 2 && shared * kOneIn >= customers.size();
+}
+
+// A merchant that defrauds its own customers makes victims of its neighbours' too. Clears the marks that came about so,
+// and says whether there were any.
+bool clear_neighbours_victims(const Breach& breach, KeyMemory& merchant, MerchantOfFraud merchant_of) {
   const size_t first = merchant.until(breach.from_day * kDayMs - 1);
   const size_t end = merchant.until(breach.until_day * kDayMs - 1);
-  std::map<uint32_t, size_t> victims_at;
-  size_t most = 0;
+  const std::span<const uint64_t> visitors = merchant.cards().first(end).subspan(first);
+  const std::set<uint64_t> cards(visitors.begin(), visitors.end());
+  std::map<uint32_t, bool> at_fault;
+  bool has_cleared = false;
   for (size_t row = first; row < end; ++row) {
-    if (merchant.mark(row) != 0 && merchant.back()[row] > row - first)
-      most = std::max(most, ++victims_at[merchant.mark(row)]);
+    const uint32_t mark = merchant.mark(row);
+    if (mark == 0) continue;
+    const auto [known, is_new] = at_fault.try_emplace(mark);
+    if (const KeyMemory* other = is_new ? merchant_of(merchant.cards()[row], mark) : nullptr)
+      known->second = is_neighbour_at_fault(*other, cards);
+    if (known->second) merchant.set_mark(row, 0);
+    has_cleared = has_cleared || known->second;
   }
-  return 3 * most > breach.victims && 2 * victims_at.size() <= breach.victims + 2;
+  return has_cleared;
 }
 
 FoundBreach describe_breach(const Breach& breach, const KeyMemory& merchant, std::set<uint64_t>& victims) {
@@ -49,25 +75,30 @@ FoundBreach describe_breach(const Breach& breach, const KeyMemory& merchant, std
 
 }  // namespace
 
-std::vector<FoundBreach> rank_breaches(std::map<uint64_t, KeyMemory> merchants, const VisitsByDay& visits) {
+std::vector<FoundBreach> rank_breaches(std::map<uint64_t, KeyMemory>& merchants, const VisitsByDay& visits,
+                                       MerchantOfFraud merchant_of) {
   const float least = least_evidence(visits);
+  std::vector<uint64_t> suspects;
+  for (const auto& [tag, merchant] : merchants) {
+    if (merchant.size() > 0) suspects.push_back(tag);
+  }
   std::vector<FoundBreach> ranked;
   for (std::set<uint64_t> victims;; victims.clear()) {
     std::optional<Breach> best;
-    std::erase_if(merchants, [&](const auto& tagged) {
-      const KeyMemory& merchant = tagged.second;
-      if (merchant.size() == 0) return true;
+    std::erase_if(suspects, [&](uint64_t tag) {
+      const KeyMemory& merchant = merchants.at(tag);
       std::optional<Breach> own = likeliest_breach(
           merchant, visits, {floor_div(merchant.times().front(), kDayMs), floor_div(merchant.times().back(), kDayMs)});
       if (!own || own->evidence < least) return true;
-      own->merchant = tagged.first;
+      own->merchant = tag;
       if (!best || own->evidence > best->evidence) best = own;
       return false;
     });
     if (!best) return ranked;
-    FoundBreach found = describe_breach(*best, merchants.at(best->merchant), victims);
-    if (!is_explained_by_neighbours(*best, merchants.at(best->merchant))) ranked.push_back(std::move(found));
-    for (auto& [tag, merchant] : merchants) {
+    if (clear_neighbours_victims(*best, merchants.at(best->merchant), merchant_of)) continue;
+    ranked.push_back(describe_breach(*best, merchants.at(best->merchant), victims));
+    for (const uint64_t tag : suspects) {
+      KeyMemory& merchant = merchants.at(tag);
       for (size_t row = 0; row < merchant.size(); ++row) {
         if (victims.contains(merchant.cards()[row])) merchant.set_mark(row, 0);
       }

@@ -68,7 +68,7 @@ class Calibrator {
     result_.period = complete.value_or(whole);
     result_.ends_early = result_.period.until_ms < whole.until_ms;
 
-    model_ = Model::built_in(settings_.similarity_only);
+    model_ = Model::formula(settings_.similarity_only);
     model_.encoder = settings_.encoder.fingerprint();
     model_.settings = settings_.fingerprint();
     for (const ColumnSpec& column : settings_.encoder.columns) {
@@ -90,6 +90,11 @@ class Calibrator {
       holdout_ms = start_of_holdout(genuine, first.frauds.kept());
     }
     learn(holdout_ms);
+    if (plan_.portable) {
+      model_.thresholds = Model::formula(settings_.similarity_only).thresholds;
+      model_.label_delay_ms.reset();
+      result_.has_gap = false;
+    }
     if (model_.thresholds.decline) measure_with_own_decisions({holdout_ms, result_.period.until_ms});
     return std::move(result_);
   }
@@ -130,10 +135,16 @@ class Calibrator {
               ? "there are no charges in the period to calibrate on"
               : "every charge in the period is labelled fraud or was declined, and a scale needs genuine ones");
     }
-    model_.population = counter.finish();
+    if (!plan_.portable) model_.population = counter.finish();
     settings_.attributes = columns.present();
     model_.list = SignalList(settings_.scored_columns());
     model_.values = columns.values_for(model_.list);
+    // Only a column whose values are declared has the same ones elsewhere.
+    for (size_t i = 0; plan_.portable && i < model_.values.size(); ++i) {
+      const AttributeSpec& spec = model_.list.columns()[i];
+      if (model_.values[i] && spec.safe.empty() && spec.risky.empty())
+        model_.values[i].emplace(std::vector<ValueCounts::Counted>(), 0);
+    }
   }
 
   void observe(Observed& observed, Period period, const Trials& trials) {
@@ -162,7 +173,7 @@ class Calibrator {
     constexpr float kSteepest = 4;  // Times the built-in tail.
     for (Term& term : model_.terms) {
       const std::vector<float> values = sorted_values(genuine, [&](const Sample& s) { return s.signals[term.signal]; });
-      if (values.size() < Calibration::kChargesToFit || values.front() == values.back()) continue;
+      if (values.size() < Calibration::kChargesToFit || values.front() == values.back() || plan_.portable) continue;
       // The others are counts, flags or surprises already, or are measured on too few charges to show a bend.
       const bool bends =
           term.signal == Signal::kNovelty || term.signal == Signal::kPace || info(term.signal).group == Group::kAmount;
@@ -173,10 +184,10 @@ class Calibrator {
 
   void fit_scale(std::span<const Sample> genuine) {
     constexpr float kSteepest = 8;
-    if (genuine.size() < Calibration::kChargesToFit) return;
+    if (genuine.size() < Calibration::kChargesToFit || plan_.portable) return;
     const std::vector<float> values =
         sorted_values(genuine, [](const Sample& s) { return s.signals[Signal::kSuspicion]; });
-    const double max_slope = kSteepest * Model::built_in(settings_.similarity_only).scale.tail_slope;
+    const double max_slope = kSteepest * Model::formula(settings_.similarity_only).scale.tail_slope;
     model_.scale = hidden_fraud_share() == 0
                        ? fit_curve(values, {.measured_share = measured_share(values.size(), 0), .max_slope = max_slope})
                        : fit_curve_despite(values, plan_.budgets.fraud_share, max_slope);
@@ -218,7 +229,7 @@ class Calibrator {
     result_.planted = seen.planted.kept().size();
     model_.fusion =
         train_fusion({model_.list, trained(seen.genuine), trained(seen.frauds), weight, early(&Observed::early_genuine),
-                      early(&Observed::early_frauds), seen.planted.kept(), hidden_fraud_share()});
+                      early(&Observed::early_frauds), seen.planted.kept(), hidden_fraud_share(), plan_.portable});
   }
 
   // Fits the label-free scale, trains any trees, and sets the thresholds that the next pass will act on.
@@ -228,7 +239,7 @@ class Calibrator {
     const Period training{result_.period.from_ms, holdout_ms};
     const bool trains = training.until_ms > training.from_ms;
     const bool plants = trains && result_.charges >= Calibration::kChargesToPlant &&
-                        (!labelled() || result_.frauds < Calibration::kFraudsToNeedNoPlanting);
+                        (!labelled() || plan_.portable || result_.frauds < Calibration::kFraudsToNeedNoPlanting);
     const size_t copy_every = trains ? copy_interval(result_.charges) : 0;
     if (plants) {
       // Planted incidents change what their victims' own charges look like, so nothing is measured on this pass.

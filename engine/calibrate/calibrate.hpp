@@ -18,6 +18,8 @@ struct CalibrationPlan {
   Budgets budgets;
   bool with_aggregate_trees = false;
   bool declines_without_labels = false;
+  // For other traffic: the formula stays as it is, and the trees read only what means the same at any issuer.
+  bool portable = false;
 
   Period period_in(const History& history) const;
   // The same, without the end in which fraud has not all been reported yet. Absent if that is all of it.

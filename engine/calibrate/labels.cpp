@@ -187,7 +187,7 @@ class LabelSurvey {
   }
 
   static void count_alarms(EachRecord each_scored, std::span<ReportedDay> days) {
-    constexpr double kAlarmScore = 38;  // By the built-in model, above which most charges are fraud.
+    constexpr double kAlarmScore = 38;  // By the formula, above which most charges are fraud.
     std::map<std::pair<int64_t, CardKey>, bool> alarms;
     each_scored([&](const Record& record) {
       if (record.answer.score < kAlarmScore || record.answer.baseline != Baseline::kCard) return;
@@ -233,7 +233,7 @@ LabelledPeriod find_labelled_period(const Backtest& backtest, const Settings& se
     }
   });
   const auto each_scored = [&](FunctionRef<void(const Record&)> visit) {
-    backtest.run(settings, Model::built_in(settings.similarity_only), {.until_ms = until_ms},
+    backtest.run(settings, Model::formula(settings.similarity_only), {.until_ms = until_ms},
                  [&](const Event& event) { visit(event.record); });
   };
   LabelledPeriod found = survey.finish(std::min(until_ms - 1, history.last_ms()), each_scored);

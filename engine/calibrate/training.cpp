@@ -1,6 +1,7 @@
 #include "engine/calibrate/training.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "engine/base/text.hpp"
@@ -36,6 +37,35 @@ bool is_vouched_for(const SignalList& list, const Signals& signals) {
   return false;
 }
 
+// Whether a signal means the same at any issuer: whatever its size, currency, clock, encoder, scales and labels.
+bool is_portable(const SignalList& list, const SignalList::Item& signal) {
+  using enum OfColumn;
+  constexpr std::array kOfCard{"amount_ratio",
+                               "amount_spread",
+                               "pace",
+                               "burst",
+                               "strangers",
+                               "habit",
+                               "gap",
+                               "depth",
+                               "new_channel",
+                               "card.oddness",
+                               "card.recent_oddness",
+                               "card.highest_oddness",
+                               "card.novelty",
+                               "card.amount",
+                               "card.attempts_1h",
+                               "card.hour_share"};
+  constexpr std::array kOfBusyKey{kSurge1h, kSurge1d, kNewcomers, kNewcomerOddness, kRecentOddness, kOtherKeysNew};
+  if (!signal.column) return std::ranges::count(kOfCard, signal.name) > 0;
+  const AttributeSpec& column = list.columns()[*signal.column];
+  if (column.kind == AttributeSpec::Kind::kNumber) return signal.of_column == kSurprise;
+  if (signal.of_column == kRarity || signal.of_column == kRecentAmount || signal.of_column == kMeans ||
+      signal.group == Group::kKnownFraud)
+    return false;
+  return signal.group != Group::kKeys || column.personal || std::ranges::count(kOfBusyKey, signal.of_column) > 0;
+}
+
 // Trains twice. The first, rough trees show which genuine examples are hard, and which are likely to be frauds that
 // nobody reported. Those would teach the second trees to pass their like.
 class Trainer {
@@ -44,6 +74,7 @@ class Trainer {
     // These two depend on earlier scores, which the trees will change. The model applies them after the trees.
     withhold(Signal::kRepeatedScore);
     withhold(Signal::kDismissed);
+    for (size_t i = 0; set.portable && i < inputs_.size(); ++i) inputs_[i] = is_portable(set.list, set.list[i]);
     add_examples(examples_, set.genuine, false, set.genuine_weight);
     add_examples(examples_, set.early_genuine, false, 1);
     if (set.fraud_share > 0) presume_the_most_suspicious_fraud();
@@ -78,41 +109,63 @@ class Trainer {
                                  {"lambda", lambda},
                                  {"colsample_bynode", "0.3"}};
     };
-    const size_t frauds = set_.frauds.size();
+    const size_t frauds = set_.portable ? 0 : set_.frauds.size();
     return train_trees(set_.list, examples_,
                        frauds >= kPlenty          ? TreePlan{inputs_, shape("6", "0.08", "0.1", "2"), 320, 40'000}
-                       : frauds >= kEnoughToTrust ? TreePlan{inputs_, shape("4", "0.07", "1", "5"), 200, 40'000}
+                       : frauds >= kEnoughToTrust ? TreePlan{inputs_, shape("4", "0.07", "0.3", "5"), 300, 40'000}
                                                   : TreePlan{inputs_, shape("4", "0.1", "5", "5"), 160, 40'000});
   }
 
  private:
   // In multiples of `fraud_share`.
-  static constexpr double kPresumedShare = 0.7;
-  static constexpr double kUnsureShare = 3;
+  static constexpr double kSureShare = 0.2;
+  static constexpr double kLaterShare = 0.5;  // Later evidence counts up to what this share of charges exceeds.
+  static constexpr double kTrustedShare = 0.7;
+  static constexpr double kPresumedShare = 0.9;
+  static constexpr double kSuspectedShare = 2;
+  static constexpr double kUnsureShare = 2.5;
   static constexpr double kDoubtedShare = 1.5;
+
+  static constexpr float kSurestWeight = 3;
   static constexpr size_t kEnoughToTrust = 100;
   static constexpr size_t kPlenty = 2000;
 
   double count() const { return static_cast<double>(set_.genuine.size()); }
 
-  // Without labels, the formula's most suspicious charges stand in for frauds, and the next are left out, as far as the
-  // formula can be trusted. The trees do not see its sums, so they must find what those charges have in common.
+  // Without labels, the charges that look the most suspicious in hindsight stand in for frauds, the more so the higher
+  // they rank, and the next are left out, as far as the formula can be trusted. The trees see neither its sums nor what
+  // came next, so they must find what those charges had in common at the time.
   void presume_the_most_suspicious_fraud() {
     withhold(Signal::kEvidence);
     withhold(Signal::kSuspicion);
-    const std::vector<float> sorted =
-        sorted_values(set_.genuine, [](const Sample& sample) { return sample.signals[Signal::kSuspicion]; });
-    const float unsure_from = exceeded_by(sorted, kUnsureShare * set_.fraud_share * count());
-    const float presumed_from = exceeded_by(sorted, kPresumedShare * set_.fraud_share * count());
-    trust_ = trust_in_formula(presumed_from);
+    const auto top = [&](const std::vector<float>& sorted, double share) {
+      return exceeded_by(sorted, share * set_.fraud_share * count());
+    };
+    const auto sorted_by = [&](Signal signal) {
+      return sorted_values(set_.genuine, [&](const Sample& sample) { return sample.signals[signal]; });
+    };
+    const float most_later = top(sorted_by(Signal::kEvidence), kLaterShare);
+    const auto in_hindsight = [&](const Sample& sample) {
+      return sample.signals[Signal::kSuspicion] + std::min(sample.later_evidence, most_later) / 2;
+    };
+    const std::vector<float> at_the_time = sorted_by(Signal::kSuspicion);
+    const std::vector<float> sorted = sorted_values(set_.genuine, in_hindsight);
+    const float suspected_from = top(at_the_time, kSuspectedShare);
+    const float unsure_from = top(sorted, kUnsureShare);
+    const float presumed_from = top(sorted, kPresumedShare);
+    const float surest_from = top(sorted, kSureShare);
+    trust_ = trust_in_formula(top(at_the_time, kTrustedShare));
+
     for (size_t i = 0; i < examples_.size(); ++i) {
       Example& example = examples_[i];
-      if (example.hardness <= unsure_from || example.sample->has_label ||
+      const float suspicion = in_hindsight(*example.sample);
+      if ((suspicion <= unsure_from && example.hardness <= suspected_from) || example.sample->has_label ||
           is_vouched_for(set_.list, example.sample->signals))
         continue;
       // The formula knows too little of a card's first charges to call one fraud.
-      example.is_fraud = example.hardness > presumed_from && i < set_.genuine.size();
-      example.weight *= example.is_fraud ? trust_ * trust_ : 1 - trust_;
+      example.is_fraud = suspicion > presumed_from && i < set_.genuine.size();
+      const float sureness = suspicion >= surest_from ? 1 : (suspicion - presumed_from) / (surest_from - presumed_from);
+      example.weight *= example.is_fraud ? kSurestWeight * sureness * trust_ * trust_ : 1 - trust_;
     }
     std::erase_if(examples_, [](const Example& example) { return example.weight == 0; });
   }
@@ -136,7 +189,7 @@ class Trainer {
     constexpr double kMostWeight = 5;
     const auto real = static_cast<double>(set_.frauds.size());
     double planted = kPlantedShare * count() * set_.genuine_weight;
-    if (set_.fraud_share == 0 && real > 0)
+    if (set_.fraud_share == 0 && real > 0 && !set_.portable)
       planted = std::min(planted, 2.0 * kEnoughToTrust) * std::min(1.0, kEnoughToTrust / real);
     const double weight = set_.planted.empty() || real == 0 ? 1 : std::clamp(planted / real, 1.0, kMostWeight);
     add_examples(examples_, set_.frauds, true, static_cast<float>(weight));
@@ -170,16 +223,13 @@ Trees train_on_aggregates(const TrainingSet& set) {
   std::vector<Example> examples;
   add_examples(examples, set.genuine, false, set.genuine_weight);
   add_examples(examples, set.frauds, true, 1);
-  return train_trees(set.list, examples,
-                     {inputs,
-                      {{"max_depth", "5"},
-                       {"eta", "0.06"},
-                       {"min_child_weight", "0.3"},
-                       {"lambda", "10"},
-                       {"colsample_bynode", "0.5"}},
-                      250,
-                      150'000,
-                      false});
+  return train_trees(
+      set.list, examples,
+      {inputs,
+       {{"max_depth", "7"}, {"eta", "0.06"}, {"min_child_weight", "0.3"}, {"lambda", "3"}, {"colsample_bynode", "0.5"}},
+       320,
+       150'000,
+       false});
 }
 
 Fusion train_fusion(const TrainingSet& set) {
@@ -208,6 +258,9 @@ Fusion train_fusion(const TrainingSet& set) {
     if (std::ranges::binary_search(fusion.trees.inputs(), static_cast<uint32_t>(signal)))
       fusion.required.push_back(signal);
   }
+  fusion.is_portable = set.portable;
+  // Without a personal key, too little tells a thief from another issuer's customers.
+  if (set.portable) fusion.required.push_back(Signal::kCrowd);
   return fusion;
 }
 

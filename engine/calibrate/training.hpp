@@ -17,6 +17,7 @@ struct TrainingSet {
   std::span<const Sample> early_frauds{};
   std::span<const Sample> planted{};
   double fraud_share = 0;  // Where labels are too few to say: the most of `genuine` that may be fraud.
+  bool portable = false;
 };
 
 // Trees on the plain aggregates and values that an issuer would build for itself.

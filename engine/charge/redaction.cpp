@@ -361,4 +361,14 @@ void redact_stored(Record& record, Hmac& keyed, std::span<const CardKey> followe
   }
 }
 
+bool is_same_as_stored(const Charge& arrived, const Charge& stored) {
+  if (arrived == stored) return true;
+  Charge as_sent = arrived;
+  for (auto& [name, value] : as_sent.attributes) {
+    const std::string_view kept = stored.attribute(name);
+    if (std::ranges::count(arrived.originals.tags, std::pair(name, private_tag(kept))) > 0) value = kept;
+  }
+  return as_sent == stored;
+}
+
 }  // namespace precedent

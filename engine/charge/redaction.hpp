@@ -34,4 +34,7 @@ void hash_attributes(Charge& charge, std::span<const std::string> names, Hmac& k
 // reissue one of `followers`.
 void redact_stored(Record& record, Hmac& keyed, std::span<const CardKey> followers = {});
 
+// Whether a charge that has arrived is one that was stored, perhaps before some attribute was declared hashed.
+bool is_same_as_stored(const Charge& arrived, const Charge& stored);
+
 }  // namespace precedent

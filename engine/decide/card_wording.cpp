@@ -11,13 +11,8 @@ namespace precedent {
 
 namespace {
 
-struct Wording {
-  const Judged& judged;
-  const Charge& charge;
-  const Past& past;
+struct Wording : Judged {
   const Entry& entry;
-  const Facts& facts;
-  const Answer& answer;
 
   float signal(Signal which) const { return answer.signals.or_zero(which); }
   size_t count(Signal which) const { return static_cast<size_t>(signal(which)); }
@@ -46,8 +41,7 @@ struct Wording {
     const Entry* first = first_that([&](const Entry& earlier) { return field(earlier) == field(entry); });
     if (first == nullptr) return fmt::format("a {} that is new to this card", thing);
     if (entry.time_ms - first->time_ms > 7 * kDayMs) return "";
-    return fmt::format("a {} that this card first used in the last {}", thing,
-                       judged.at_most(entry.time_ms - first->time_ms));
+    return fmt::format("a {} that this card first used in the last {}", thing, at_most(entry.time_ms - first->time_ms));
   }
 
   std::string reconstruction() const {
@@ -81,9 +75,9 @@ struct Wording {
       return among(charges_within(facts.attempts_ms + 1) + 1, "within " + span_in_words(facts.attempts_ms));
     if (signal(Signal::kPace) < 1.5 && facts.previous_ms > 0)
       return fmt::format("within {} of another charge that is not one of this card's habits",
-                         judged.at_most(facts.previous_ms));
+                         at_most(facts.previous_ms));
     if (signal(Signal::kPace) < 0.5) return "";
-    if (charge.time.has_hour) return among(3, "within " + judged.at_most(facts.burst_ms));
+    if (charge.time.has_hour) return among(3, "within " + at_most(facts.burst_ms));
     return charges_within(kDayMs) > 0 ? among(charges_within(kDayMs) + 1, "in a day") : "";
   }
 
@@ -176,7 +170,7 @@ std::string Judged::at_most(int64_t span_ms) const {
 
 std::string in_words(const Judged& judged, Group group) {
   if (group == Group::kKeys) return crowd_in_words(judged);
-  return Wording{judged, judged.charge, judged.past, judged.past.charge(), judged.facts, judged.answer}.of(group);
+  return Wording{judged, judged.past.charge()}.of(group);
 }
 
 }  // namespace precedent

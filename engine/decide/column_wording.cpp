@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include <fmt/format.h>
@@ -24,11 +25,11 @@ struct ColumnWording {
                                : "the last " + span_in_words(std::min(span_ms, reach_ms));
   }
   bool card_is_whole() const {
-    return !signals.has_gaps && SignalList::of(signals, OfCard::kAttempts) < KeyMemory::kMostOnCard;
+    return !signals.has_gaps && SignalList::of(signals, OfCard::kAttempts) < KeyMemory::kKeptOnCard;
   }
   // A full memory has dropped its oldest attempts.
   std::string_view or_more(OfColumn attempts) const {
-    return seen[attempts] > KeyMemory::kMostOnKey ? "at least " : "";
+    return seen[attempts] > KeyMemory::kKeptOnKey ? "at least " : "";
   }
 
   std::string number() const {
@@ -38,9 +39,16 @@ struct ColumnWording {
                        deviations > 0 ? "high" : "low");
   }
 
+  std::string risky_value() const {
+    const auto own = std::ranges::find(spec.risky, tag_of(judged.charge.attribute(spec.name)),
+                                       [](const std::string& value) { return tag_of(value); });
+    return own == spec.risky.end() ? "" : fmt::format("its {} is {}", spec.name, *own);
+  }
+
   std::string rarity() const {
     const double one_in = std::exp(seen[OfColumn::kRarity]);
-    if (!(one_in >= 20)) return "";
+    // A portable model has counted other traffic.
+    if (!(one_in >= 20) || (judged.model.fusion && judged.model.fusion->is_portable)) return risky_value();
     if (std::isnan(seen[OfColumn::kValue])) return fmt::format("its {} is rare on all cards", spec.name);
     return fmt::format("only 1 charge in {} has this {}", rounded_number(one_in), spec.name);
   }
@@ -91,6 +99,10 @@ struct ColumnWording {
         return when(seen[kCarry] >= 5, "other cards' first charges with this {} were unusual for those cards");
       case kNovelty:
       case kAmount:
+      case kAmountSpread:
+      case kAmountShare:
+      case kDistance:
+      case kEqualShare:
         return when(seen[kNovelty] >= 0.5, "unlike this {}'s past charges");
       case kRecentNovelty:
         return when(seen[kRecentNovelty] >= 0.5, "this {}'s recent charges are unlike its past ones");

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <utility>
@@ -9,6 +10,8 @@
 
 #include "engine/base/units.hpp"
 #include "engine/charge/charge.hpp"
+#include "engine/recall/stamp.hpp"
+#include "engine/recall/vector_index.hpp"
 
 namespace precedent {
 
@@ -19,6 +22,7 @@ struct Attempt {
     kAmount,        // Its logarithm, in `kSteps`, plus one.
     kOddness,       // On its own card, in `kSteps` of a nat.
     kNovelty,       // On the key, in `kSteps`.
+    kPartOfDay,     // Its quarter of the local day, as a category.
     kMerchantHigh,  // The upper half of its merchant's tag.
     kFirstColumn,   // Then one for each scored column.
   };
@@ -44,11 +48,10 @@ class KeyMemory {
  public:
   static constexpr int64_t kSeenMs = 90 * kDayMs;   // How far back a charge looks.
   static constexpr int64_t kKeptMs = 120 * kDayMs;  // The rest is for late charges.
-  static constexpr size_t kMostOnCard = 1024;
-  static constexpr size_t kMostOnKey = 4096;
+  // How many of the latest are sure to be kept. The oldest go a quarter as many at a time, so that an index lasts.
+  static constexpr size_t kKeptOnCard = 1024;
+  static constexpr size_t kKeptOnKey = 40'000;
   static constexpr uint32_t kNoEarlier = INT32_MAX;
-
-  using Stamp = std::pair<int64_t, uint64_t>;  // An attempt's time and sequence.
 
   size_t size() const { return times_.size() - first_; }
   std::span<const int64_t> times() const { return std::span(times_).subspan(first_); }
@@ -65,8 +68,14 @@ class KeyMemory {
   Stamp stamp(size_t row) const { return {times()[row], sequences_[first_ + row]}; }
   void read(size_t row, Attempt& attempt) const;
 
-  // One that it has already is ignored. Beyond `most`, or `kKeptMs` before the newest, the oldest go.
-  void add(const Attempt& attempt, size_t most);
+  // The last row before `until` that has this card.
+  std::optional<size_t> latest_of(uint64_t card, size_t until) const;
+  // Among the rows from `from` up to `until`: the distinct cards, and those with kFraud or with kBeforeFraud.
+  uint32_t count_cards(size_t from, size_t until) const;
+  uint32_t count_flagged(Attempt::Flag flag, size_t from, size_t until) const;
+
+  // One that it has already is ignored. Those before the latest `kept`, or `kKeptMs` before the newest, may go.
+  void add(const Attempt& attempt, size_t kept);
   // The same without bounds, for many at once. They must be in order, and `link` must follow.
   void append(const Attempt& attempt);
   void link();
@@ -78,7 +87,15 @@ class KeyMemory {
     return cell(row, Attempt::kFlags) & (Attempt::kBeforeFraud | Attempt::kFraudMerchant);
   }
   void remove(Stamp stamp);
-  void merge(const KeyMemory& other, size_t most);
+  void merge(const KeyMemory& other, size_t kept);
+
+  // For KeyPrecedents: an index of the rows from `first` to `last`. It is dropped if they change, and is not stored.
+  struct Index {
+    std::unique_ptr<VectorIndex> vectors;
+    Stamp first{};
+    Stamp last{};
+  };
+  std::unique_ptr<Index>& index() { return index_; }
 
   // For the store: the attempts that were added, changed or removed.
   std::span<const Stamp> changed() const { return changed_; }
@@ -90,7 +107,8 @@ class KeyMemory {
   std::span<uint32_t> writable(size_t cell);
   void insert(size_t row, const Attempt& attempt);
   void make_room();
-  uint32_t find_back(size_t row) const;
+  void link_back(size_t row);
+  void note_change(Stamp stamp);
 
   // Rows before `first_` have been dropped, and are cleared away when there is no room left.
   size_t first_ = 0;
@@ -99,9 +117,13 @@ class KeyMemory {
   std::vector<uint64_t> sequences_;
   std::vector<uint64_t> cards_;
   std::vector<uint32_t> back_;
+  // A byte a row keeps the searches and counts of a busy key short.
+  std::vector<uint8_t> card_bytes_;
+  std::vector<uint8_t> marks_;   // Its kFraud and kBeforeFraud, and whether its card has a later row.
   std::vector<uint32_t> cells_;  // `room_` for each column that is in use.
   std::vector<uint16_t> slots_;  // By cell: its column's place in `cells_` plus one, or zero.
   std::vector<Stamp> changed_;
+  std::unique_ptr<Index> index_;
 };
 
 inline std::span<const uint32_t> KeyMemory::column(size_t cell) const {
@@ -109,8 +131,7 @@ inline std::span<const uint32_t> KeyMemory::column(size_t cell) const {
   return std::span(cells_).subspan((slots_[cell] - 1U) * room_ + first_, size());
 }
 
-// What a memory is filed under. Keys are personal data, so they are filed by a hash.
-uint64_t key_id(uint64_t column_tag, uint64_t value_tag);
+// What the memory of a card is filed under.
 inline uint64_t card_id(const CardKey& owner) { return CardKeyHash()(owner); }
 
 }  // namespace precedent

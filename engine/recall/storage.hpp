@@ -57,6 +57,8 @@ class CardStorage {
 struct Sharing {
   uint64_t values = 0;
   uint64_t crowded = 0;
+  uint32_t latest = 0;   // The cell of the last crowded value to be used.
+  uint64_t returns = 0;  // How often one was used again after another.
 
   bool operator==(const Sharing&) const = default;
 };
@@ -91,8 +93,11 @@ class SharedStorage {
   virtual Memory& known_frauds() = 0;
   virtual Merchant& merchant(uint64_t tag) = 0;
 
-  // By `key_id` or `card_id`. Empty for a key that is new, and without whatever damage has taken.
+  // By a KeySource's id or by `card_id`. Empty for a key that is new, and without whatever damage has taken.
   virtual KeyMemory& key_memory(uint64_t id) = 0;
+  // An empty index that will be a graph once it has so many vectors, or null if a scan of them is quicker. Any thread
+  // may call it.
+  virtual std::unique_ptr<VectorIndex> graph_for(size_t /*vectors*/) const { return nullptr; }
   // Empties every key's memory, and then hands over the charges from `from_ms` on, in order of time, to fill them
   // again. It commits as it goes. Storage that always starts empty need not override it.
   virtual void refill_keys(int64_t /*from_ms*/, FunctionRef<void(std::span<Record>)> /*learn*/) {}

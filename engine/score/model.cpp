@@ -100,10 +100,19 @@ double Model::least_score(const Signals& signals) const {
   return std::min(lifted, std::floor(thresholds.decline.value_or(lifted + 1) * kScoreSteps) / kScoreSteps);
 }
 
+// Absent where the formula speaks.
+std::optional<double> Model::score_by_trees(const Signals& signals) const {
+  constexpr double kPortableDiscount = 6;  // Such trees add a quarter to the charges that reach any score.
+  if (!fusion || !fusion->was_fitted_on(signals)) return std::nullopt;
+  const double score = score_of(fusion->scale(fusion->margin(signals)));
+  if (!fusion->is_portable) return score;
+  return score - kPortableDiscount > label_free_score(signals) ? std::optional(score - kPortableDiscount)
+                                                               : std::nullopt;
+}
+
 double Model::score(const Signals& signals) const {
-  const bool by_trees = fusion && fusion->was_fitted_on(signals);
-  double score = by_trees ? score_of(fusion->scale(fusion->margin(signals))) : label_free_score(signals);
-  if (by_trees) score = std::max(score, least_score(signals));
+  const std::optional<double> by_trees = score_by_trees(signals);
+  double score = by_trees ? std::max(*by_trees, least_score(signals)) : label_free_score(signals);
   // Two promises that trees cannot be trusted to learn: a dismissed alert is not raised again, unless its merchant is
   // in a run of fraud, and repeating a suspicious charge does not wear its score down.
   if (fusion && signals.or_zero(Signal::kDismissed) > 0 && signals.or_zero(Signal::kMerchantRun) == 0) {
@@ -124,10 +133,8 @@ Decision Model::decide(const Signals& signals, double score, bool allow_unproven
 
 Contributions Model::contributions(const Signals& signals) const {
   const std::array<float, kSignalCount> label_free = weigh_terms(*this, signals).parts;
-  const bool by_trees =
-      fusion && fusion->was_fitted_on(signals) &&
-      !(is_extreme(signals) && least_score(signals) > score_of(fusion->scale(fusion->margin(signals))));
-  if (!by_trees) return {label_free.begin(), label_free.end()};
+  const std::optional<double> by_trees = score_by_trees(signals);
+  if (!fusion || !by_trees || least_score(signals) > *by_trees) return {label_free.begin(), label_free.end()};
   Contributions parts = fusion->trees.contributions(signals, list.size() + 1);
   parts.pop_back();
   // What the trees credit to `evidence` and `suspicion` is shared among the signals that make up those sums.

@@ -37,6 +37,8 @@ struct Fusion {
   std::vector<Signal> required{};  // Signals that they read and never saw missing.
 
   float formula_weight = 0;  // Trees that did not see `suspicion` get this much of it added.
+  // Trained on other traffic than it scores. It can then only raise the formula's score, and must be surer to do so.
+  bool is_portable = false;
 
   float margin(const Signals& signals) const {
     return trees.margin(signals) + formula_weight * signals.or_zero(Signal::kSuspicion);
@@ -77,9 +79,9 @@ struct Model {
   std::optional<Fusion> fusion;
   Thresholds thresholds;
 
-  // Its curves are rounded from a calibration on `precedent simulate`'s population. It flags charges for review, and
-  // declines none.
-  static Model built_in(bool similarity_only);
+  // The label-free sum alone, which every calibration starts from. Its curves are rounded from a calibration on
+  // `precedent simulate`'s population. It flags charges for review, and declines none.
+  static Model formula(bool similarity_only);
 
   // The same model, for answers that have another list of signals. Those that the list lacks are always missing.
   Model made_for(const SignalList& list) const;
@@ -97,6 +99,7 @@ struct Model {
   Contributions contributions(const Signals& signals) const;
 
  private:
+  std::optional<double> score_by_trees(const Signals& signals) const;
   bool is_extreme(const Signals& signals) const;
   double least_score(const Signals& signals) const;
 };

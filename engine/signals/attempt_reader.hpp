@@ -5,6 +5,7 @@
 
 #include "engine/charge/column.hpp"
 #include "engine/recall/key_memory.hpp"
+#include "engine/recall/key_source.hpp"
 #include "engine/signals/signal_list.hpp"
 
 namespace precedent {
@@ -14,9 +15,7 @@ class AttemptReader {
  public:
   explicit AttemptReader(const SignalList& list);
 
-  // The `key_id` of the charge's value of a column. Zero if it has none.
-  uint64_t key_of(const Charge& charge, size_t column) const;
-  uint64_t key_of(uint64_t tag, size_t column) const { return key_id(columns_[column].tag, tag); }
+  const KeySource& key(size_t column) const { return columns_[column].key; }
 
   // A number that is not one is missing. `rate` is that of the charge's currency.
   void read(const Charge& charge, double rate, Attempt& attempt) const;
@@ -24,11 +23,8 @@ class AttemptReader {
  private:
   struct Source {
     Column column;
-    uint64_t tag;
-    bool is_number;
-    bool may_have_placeholders;
-
-    std::string_view text(const Charge& charge, std::string& spare) const;
+    KeySource key;
+    AttributeSpec::Kind kind;
   };
 
   std::vector<Source> columns_;

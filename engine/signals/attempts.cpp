@@ -30,12 +30,21 @@ bool BlockReconstruction::weigh(const SeenAttempts& seen, std::span<const uint16
   return total_ > 0;
 }
 
-float BlockReconstruction::rebuilt(size_t cell) const {
+uint32_t BlockReconstruction::agreeing(size_t cell) const {
   const uint32_t own = seen_->attempt.cells[cell];
   const std::span<const uint32_t> column = cells(cell);
   uint32_t same = 0;
   for (size_t i = 0; i < column.size(); ++i)
     same += weights_[i] & -static_cast<uint32_t>(is_same_value(column[i], own));
+  return same;
+}
+
+float BlockReconstruction::share(size_t cell) const {
+  return static_cast<float>(agreeing(cell)) / static_cast<float>(total_);
+}
+
+float BlockReconstruction::rebuilt(size_t cell) const {
+  const uint32_t same = agreeing(cell);
   // The block itself must have no say in which rows are alike.
   const float unweighted = static_cast<float>(same) / (1 << kBitsPerBlock);
   return unweighted / (unweighted + static_cast<float>(total_ - same));

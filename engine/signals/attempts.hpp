@@ -90,6 +90,8 @@ class BlockReconstruction {
 
   // From 0 to 1, for one of those cells.
   float rebuilt(size_t cell) const;
+  // The same for a cell that was not among them.
+  float share(size_t cell) const;
   // What those rows would have for a number or for the amount. It has no count if none has one.
   Spread number(size_t cell) const;
   Spread amount() const;
@@ -99,9 +101,20 @@ class BlockReconstruction {
     return seen_->cells(cell, seen_->matured - weights_.size(), seen_->matured);
   }
 
+  uint32_t agreeing(size_t cell) const;
+
   const SeenAttempts* seen_ = nullptr;
   std::vector<uint32_t> weights_;
   uint32_t total_ = 0;
 };
+
+// The share of some rows that were made in the attempt's part of the day, drawn towards a quarter where they are few.
+inline float hour_share(const SeenAttempts& seen, size_t from, size_t until) {
+  const uint32_t own = seen.attempt.cells[Attempt::kPartOfDay];
+  if (own == 0) return kMissing;
+  const std::span<const uint32_t> parts = seen.cells(Attempt::kPartOfDay, from, until);
+  return (static_cast<float>(count_cells(parts, [own](uint32_t part) { return part == own; })) + 0.5F) /
+         (static_cast<float>(count_cells(parts, [](uint32_t part) { return part != 0; })) + 2);
+}
 
 }  // namespace precedent

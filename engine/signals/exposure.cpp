@@ -112,6 +112,15 @@ void each_visit(const KeyMemory& card, size_t cell, int64_t oldest_ms,
   }
 }
 
+uint64_t merchant_of_fraud(const KeyMemory& card, size_t cell, uint32_t mark) {
+  for (size_t row = 0; row < card.size(); ++row) {
+    if ((card.cell(row, Attempt::kFlags) & Attempt::kFraud) != 0 && card.cell(row, cell) != 0 &&
+        ((card.cell(row, cell) ^ mark) & Attempt::kFraudMerchant) == 0)
+      return merchant_in(card, row, cell);
+  }
+  return 0;
+}
+
 const Breach* exposure_of(const SeenAttempts& card, size_t cell, const SuspectedBreaches& suspects) {
   constexpr size_t kFilterBits = 4096;
   if (suspects.likeliest.empty()) return nullptr;

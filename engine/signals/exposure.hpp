@@ -35,6 +35,9 @@ inline uint64_t merchant_in(const KeyMemory& card, size_t row, size_t cell) {
 void each_visit(const KeyMemory& card, size_t cell, int64_t oldest_ms,
                 FunctionRef<void(size_t row, uint32_t mark)> visit);
 
+// The tag of the merchant of the card's fraud that gave such a mark. Zero if there is none.
+uint64_t merchant_of_fraud(const KeyMemory& card, size_t cell, uint32_t mark);
+
 // The likeliest breach that the card took part in, or null.
 const Breach* exposure_of(const SeenAttempts& card, size_t cell, const SuspectedBreaches& suspects);
 

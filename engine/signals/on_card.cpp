@@ -107,6 +107,8 @@ void CardDescriber::describe_rebuilt(const SeenAttempts& seen, Signals& signals)
     novelty += (1 - rebuilt) / static_cast<float>(compared_.size());
   }
   SignalList::of(signals, OfCard::kNovelty) = novelty;
+  if (seen.attempt.cells[Attempt::kPartOfDay] != 0)
+    SignalList::of(signals, OfCard::kHourRebuilt) = reconstruction_.share(Attempt::kPartOfDay);
   SignalList::of(signals, OfCard::kAmount) =
       from_steps(seen.attempt.cells[Attempt::kAmount]) - static_cast<float>(reconstruction_.amount().mean());
   for (const size_t column : list_.numbers()) {
@@ -119,9 +121,8 @@ void CardDescriber::describe_rebuilt(const SeenAttempts& seen, Signals& signals)
 
 void CardDescriber::describe(const SeenAttempts& seen, bool has_hour, const std::vector<bool>& counted,
                              Attempt& attempt, Signals& signals) {
-  const auto is_fraud = [](uint32_t flags) { return (flags & Attempt::kFraud) != 0; };
   const CardWindows windows{has_hour ? seen.since(kHourMs) : seen.end, seen.since(kDayMs), seen.since(7 * kDayMs),
-                            count_cells(seen.cells(Attempt::kFlags, seen.first, seen.matured), is_fraud) > 0};
+                            seen.memory.count_flagged(Attempt::kFraud, seen.first, seen.matured) > 0};
   float oddness = surprise_of_amount(seen);
   compared_.clear();
   for (size_t column = 0; column < counted.size(); ++column) {
@@ -141,6 +142,7 @@ void CardDescriber::describe(const SeenAttempts& seen, bool has_hour, const std:
   describe_rebuilt(seen, signals);
 
   SignalList::of(signals, OfCard::kOddness) = oddness;
+  SignalList::of(signals, OfCard::kHourShare) = hour_share(seen, seen.first, seen.matured);
   SignalList::of(signals, OfCard::kAttempts) = static_cast<float>(seen.end - seen.first);
   if (has_hour) SignalList::of(signals, OfCard::kAttempts1h) = static_cast<float>(seen.end - windows.hour + 1);
   Spread recent;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "engine/signals/attempts.hpp"
+#include "engine/signals/key_precedents.hpp"
 
 namespace precedent {
 
@@ -11,10 +12,11 @@ namespace precedent {
 // needs its own.
 class KeyDescriber {
  public:
-  explicit KeyDescriber(const SignalList& list) : list_(list) {}
+  KeyDescriber(const SignalList& list, const SharedStorage& storage, int64_t maturity_ms)
+      : list_(list), maturity_ms_(maturity_ms), precedents_(list, storage) {}
 
-  // Also gives `attempt`, which is the one that `seen` has, its novelty on the key.
-  void describe(const SeenAttempts& seen, bool has_hour, const std::vector<bool>& counted, Attempt& attempt,
+  // Also gives `attempt` its novelty on the key. Nothing before `oldest_ms` counts.
+  void describe(KeyMemory& memory, int64_t oldest_ms, const std::vector<bool>& counted, Attempt& attempt,
                 SignalList::Block<float> out);
 
  private:
@@ -22,6 +24,8 @@ class KeyDescriber {
                         SignalList::Block<float> out);
 
   const SignalList& list_;
+  int64_t maturity_ms_;
+  KeyPrecedents precedents_;
   BlockReconstruction reconstruction_;
   std::vector<uint16_t> compared_;
 };

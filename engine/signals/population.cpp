@@ -56,6 +56,12 @@ Population::Population(std::string currency, Histograms histograms)
   }
 }
 
+float Population::rarity_of(const Entry& charge, float amount) const {
+  if (profiles_.empty()) return kMissing;
+  const auto own = profiles_.find(charge.category);
+  return (own != profiles_.end() ? own->second : profiles_.at(0)).rarity[static_cast<size_t>(bin_position(amount))];
+}
+
 void Population::describe(const Entry& charge, float amount, Signals& signals) const {
   if (profiles_.empty() || !charge.is_spending()) return;
   const auto own = profiles_.find(charge.category);

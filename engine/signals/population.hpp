@@ -32,6 +32,8 @@ class Population {
 
   // `amount` is the charge's, in this currency.
   void describe(const Entry& charge, float amount, Signals& signals) const;
+  // Its `amount_rarity` alone.
+  float rarity_of(const Entry& charge, float amount) const;
 
  private:
   struct Profile {

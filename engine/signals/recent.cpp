@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "engine/signals/attempts.hpp"
 #include "engine/signals/habits.hpp"
 
 namespace precedent {
@@ -211,6 +212,44 @@ void describe_totals(const Past& past, float scale, Signals& signals) {
   close_before(kDistantFutureMs);
   signals[Signal::kLargest1d] = log1p_of(scale * largest);
   signals[Signal::kCardFrauds] = frauds;
+}
+
+void describe_latest(const Past& past, const Moment& time, const Population& population, float scale,
+                     Signals& signals) {
+  constexpr size_t kMostCharges = 32;
+  const Entry& charge = past.charge();
+  if (signals.listed.empty() || !charge.is_spending()) return;
+  size_t seen = 0;
+  Spread hour;
+  Spread night;
+  Spread morning;
+  Spread rarity;
+  hour.add(charge.amount);
+  past.walk([&](const Entry& entry) {
+    const int64_t age_ms = charge.time_ms - entry.time_ms;
+    if (!entry.is_spending() || entry.label == Label::kFraud) return age_ms <= 30 * kDayMs;
+    const bool is_timed = entry.has_hour && charge.has_hour;
+    const float hours = static_cast<float>(floor_mod(time.local_ms() - age_ms, kDayMs)) / kHourMs;
+    const float own_rarity = entry.no_rate ? kMissing : population.rarity_of(entry, scale * entry.amount);
+    if (++seen == 1) SignalList::of(signals, OfCard::kPreviousRarity) = own_rarity;
+    if (seen == 1 && is_timed) SignalList::of(signals, OfCard::kPreviousHour) = hours;
+    if (seen == 2) SignalList::of(signals, OfCard::kSecondAmount) = log1p_of(scale * entry.amount);
+    if (age_ms > 2 * kDayMs) return seen < 2;
+    if (!std::isnan(own_rarity)) rarity.add(own_rarity);
+    if (is_timed) {
+      night.add(std::abs(hours - 12) / 12);
+      morning.add(hours < 12 ? 1 : 0);
+      if (age_ms <= kHourMs) hour.add(entry.amount);
+    }
+    return seen < kMostCharges;
+  });
+  const auto mean_of = [](const Spread& spread) {
+    return spread.count > 0 ? static_cast<float>(spread.mean()) : kMissing;
+  };
+  SignalList::of(signals, OfCard::kNight2d) = mean_of(night);
+  SignalList::of(signals, OfCard::kMorning2d) = mean_of(morning);
+  SignalList::of(signals, OfCard::kRarity2d) = mean_of(rarity);
+  if (charge.has_hour) SignalList::of(signals, OfCard::kMean1h) = log1p_of(scale * mean_of(hour));
 }
 
 }  // namespace precedent

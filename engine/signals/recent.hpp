@@ -3,6 +3,7 @@
 #include "engine/charge/signals.hpp"
 #include "engine/signals/facts.hpp"
 #include "engine/signals/past.hpp"
+#include "engine/signals/population.hpp"
 
 // Signals from what the card has been doing lately. They look at every attempt, whether or not it vouches, and need
 // the facts from `describe_habits`.
@@ -26,5 +27,8 @@ void describe_carry(const Past& past, Signals& signals, Facts& facts);
 
 // Counts and mean amounts over a day, a week and a month. `scale` puts an amount in the model's currency.
 void describe_totals(const Past& past, float scale, Signals& signals);
+
+// The hours, amounts and rarity of the card's last few purchases. `time` is the charge's.
+void describe_latest(const Past& past, const Moment& time, const Population& population, float scale, Signals& signals);
 
 }  // namespace precedent

@@ -21,6 +21,15 @@ constexpr std::array<SignalInfo, static_cast<size_t>(OfCard::kCount)> kOfCard{{
     {"amount", Group::kReconstruction, 0, false},
     {"exposure", Group::kExposure, 1, false},
     {"exposed_share", Group::kExposure, 1, false},
+    {"hour_share", Group::kReconstruction, -1, false},
+    {"hour_rebuilt", Group::kReconstruction, -1, false},
+    {"previous_hour", Group::kHour, 0, false},
+    {"night_2d", Group::kHour, 0, false},
+    {"morning_2d", Group::kHour, 0, false},
+    {"second_amount", Group::kCarry, 0, true},
+    {"mean_1h", Group::kCarry, 0, true},
+    {"previous_rarity", Group::kCarry, 1, false},
+    {"rarity_2d", Group::kCarry, 1, false},
 }};
 
 constexpr std::array<SignalInfo, static_cast<size_t>(OfColumn::kMeans)> kOfColumn{{
@@ -57,6 +66,11 @@ constexpr std::array<SignalInfo, static_cast<size_t>(OfColumn::kMeans)> kOfColum
     {"novelty", Group::kReconstruction, 1, false},
     {"recent_novelty", Group::kReconstruction, 1, false},
     {"amount", Group::kReconstruction, 0, false},
+    {"amount_spread", Group::kReconstruction, 0, false},
+    {"amount_share", Group::kReconstruction, -1, false},
+    {"hour_share", Group::kReconstruction, -1, false},
+    {"distance", Group::kReconstruction, 1, false},
+    {"equal_share", Group::kReconstruction, -1, false},
     {"recent_amount", Group::kKeys, 0, false},
     {"frauds", Group::kKnownFraud, 1, true},
     {"fraud_age", Group::kKnownFraud, -1, true},

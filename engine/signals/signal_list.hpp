@@ -24,6 +24,15 @@ enum class OfCard : uint8_t {
   kAmount,
   kExposure,
   kExposedShare,
+  kHourShare,
+  kHourRebuilt,
+  kPreviousHour,
+  kNight2d,
+  kMorning2d,
+  kSecondAmount,
+  kMean1h,
+  kPreviousRarity,
+  kRarity2d,
   kCount
 };
 
@@ -62,6 +71,11 @@ enum class OfColumn : uint8_t {
   kNovelty,
   kRecentNovelty,
   kAmount,
+  kAmountSpread,
+  kAmountShare,
+  kHourShare,
+  kDistance,
+  kEqualShare,
   kRecentAmount,
   kFrauds,
   kFraudAge,

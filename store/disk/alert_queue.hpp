@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "engine/charge/record.hpp"
+#include "engine/recall/stamp.hpp"
 #include "store/disk/database.hpp"
-#include "store/format/stamp.hpp"
 
 // The open alerts: charges that were not approved and have no label yet. They are indexed by score and by time, so a
 // page of them costs the same however many charges the store holds.

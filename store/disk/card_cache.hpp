@@ -1,12 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <span>
-#include <vector>
 
 #include "engine/base/workers.hpp"
+#include "store/disk/page_cache.hpp"
 #include "store/disk/store_options.hpp"
 #include "store/disk/stored_memory.hpp"
 
@@ -20,14 +19,10 @@ struct CacheFigures {
   size_t bytes = 0;
 };
 
-// Recently used cards, up to a number of bytes. Cards leave only in `evict`, which follows `save`, so one that was
-// handed out stays valid until then, and none leaves unsaved.
+// The memories of recently used cards. One that was handed out stays valid until `evict`.
 class CardCache {
  public:
-  explicit CardCache(const StoreOptions& options);
-  ~CardCache();
-  CardCache(const CardCache&) = delete;
-  CardCache& operator=(const CardCache&) = delete;
+  explicit CardCache(StoreOptions options) : options_(std::move(options)) {}
 
   Memory& get(const Database& database, const CardKey& owner);
   // Reads those that are not cached.
@@ -38,21 +33,19 @@ class CardCache {
   void save(Database& database);
   void evict();
   // Lets go of one card at once. It must have been saved.
-  void drop(const CardKey& owner);
+  void drop(const CardKey& owner) { pages_.drop(owner); }
 
+  size_t graph_from() const { return options_.graph_from; }
   const CacheFigures& figures() const { return figures_; }
 
  private:
-  struct Card;
-  struct Index;
+  using Pages = PageCache<CardKey, StoredMemory, CardKeyHash>;
 
-  Card* find(const CardKey& owner) const;
-  Card& admit(std::unique_ptr<Card> card);
+  std::unique_ptr<Pages::Page> load(const Database& database, const CardKey& owner) const;
+  Pages::Page& admit(std::unique_ptr<Pages::Page> card);
 
   StoreOptions options_;
-  std::unique_ptr<Index> by_key_;
-  std::deque<Card*> by_turn_;  // The first is next to leave, unless it has been used again: then it goes to the back.
-  std::vector<Card*> handed_out_;
+  Pages pages_;
   CacheFigures figures_;
 };
 

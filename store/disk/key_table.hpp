@@ -1,14 +1,11 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
-#include <memory>
-#include <vector>
-
-#include <boost/unordered/unordered_flat_map.hpp>
+#include <string>
 
 #include "engine/recall/key_memory.hpp"
 #include "store/disk/database.hpp"
+#include "store/disk/page_cache.hpp"
 
 namespace precedent {
 
@@ -21,7 +18,7 @@ class KeyTable {
   // Valid until `save`.
   KeyMemory& get(const Database& database, uint64_t id);
   // Neither of these loads the memory.
-  void remove(Database& database, uint64_t id, KeyMemory::Stamp stamp);
+  void remove(Database& database, uint64_t id, Stamp stamp);
   void drop(Database& database, uint64_t id);
 
   // Stages whatever has changed, and trims the cache.
@@ -30,27 +27,12 @@ class KeyTable {
   bool clear_some(Database& database);
 
  private:
-  struct Page {
-    uint64_t id = 0;
-    KeyMemory memory{};
-    size_t counted_bytes = 0;
-    bool handed_out = false;
-    bool used_again = false;
-  };
-
-  Page& hand_out(Page& page);
-  void evict();
+  using Pages = PageCache<uint64_t, KeyMemory>;
 
   size_t cache_bytes_;
-  size_t bytes_ = 0;
-  boost::unordered_flat_map<uint64_t, std::unique_ptr<Page>> pages_;
-  std::deque<Page*> by_turn_;  // The first is next to leave, unless it has been used again: then it goes to the back.
-  std::vector<Page*> handed_out_;
+  Pages pages_;
   std::string cleared_until_;
 };
-
-// The `key_id` of each value that a charge has in these columns.
-std::vector<uint64_t> key_ids_of(const Charge& charge, std::span<const std::string> columns);
 
 // Without whatever is damaged.
 KeyMemory read_key_memory(const Database& database, uint64_t id);

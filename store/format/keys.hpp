@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "engine/charge/charge.hpp"
-#include "store/format/stamp.hpp"
+#include "engine/recall/stamp.hpp"
 
 // Every key in the store. docs/store-format.md gives the layout and the values.
 namespace precedent::keys {

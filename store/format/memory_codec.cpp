@@ -263,6 +263,8 @@ std::string encode_progress(const Progress& progress) {
   for (const Sharing& sharing : progress.sharing) {
     out.count(sharing.values);
     out.count(sharing.crowded);
+    out.fixed(sharing.latest);
+    out.count(sharing.returns);
   }
   write_breaches(out, progress.breaches);
   return bytes;
@@ -283,7 +285,7 @@ Progress decode_progress(std::string_view bytes) {
   progress.keys.resize(in.length());
   for (std::string& key : progress.keys) key = in.text();
   progress.sharing.resize(in.length());
-  for (Sharing& sharing : progress.sharing) sharing = {in.count(), in.count()};
+  for (Sharing& sharing : progress.sharing) sharing = {in.count(), in.count(), in.fixed<uint32_t>(), in.count()};
   progress.breaches = read_breaches(in);
   in.expect_end();
   return progress;

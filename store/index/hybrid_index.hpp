@@ -18,6 +18,11 @@ class HybridIndex final : public VectorIndex {
   HybridIndex(const HybridIndex&) = delete;
   HybridIndex& operator=(const HybridIndex&) = delete;
 
+  // For `Storage::graph_for`.
+  static std::unique_ptr<VectorIndex> if_graph(size_t vectors, size_t graph_from) {
+    return vectors > graph_from ? std::make_unique<HybridIndex>(graph_from) : nullptr;
+  }
+
   size_t size() const override { return rows_.size(); }
   Vector at(uint32_t slot) const override { return rows_.at(slot); }
   void add(Vector vector) override { rows_.add(vector); }

@@ -1,6 +1,7 @@
 #include "store/query/breaches.hpp"
 
-#include "engine/base/text.hpp"
+#include "engine/recall/key_source.hpp"
+#include "engine/signals/exposure.hpp"
 #include "store/disk/key_table.hpp"
 #include "store/disk/record_table.hpp"
 #include "store/format/memory_codec.hpp"
@@ -11,18 +12,23 @@ std::vector<FoundBreach> find_breaches(Database& database) {
   const std::optional<std::string> progress = database.get(keys::kProgress);
   if (!progress) return {};
   const SuspectedBreaches suspects = codec::decode_progress(*progress).breaches;
+  const auto read_merchant = [&](uint64_t tag) { return read_key_memory(database, KeySource("merchant").id_of(tag)); };
   std::map<uint64_t, KeyMemory> merchants;
-  for (const Breach& suspect : suspects.likeliest)
-    merchants[suspect.merchant] = read_key_memory(database, key_id(tag_of("merchant"), suspect.merchant));
-  std::vector<FoundBreach> breaches = rank_breaches(std::move(merchants), suspects.visits);
+  for (const Breach& suspect : suspects.likeliest) merchants[suspect.merchant] = read_merchant(suspect.merchant);
+  KeyMemory other;
+  std::vector<FoundBreach> breaches = rank_breaches(merchants, suspects.visits, [&](uint64_t card, uint32_t mark) {
+    // The merchant is the first column of any list that has it.
+    other = read_merchant(merchant_of_fraud(read_key_memory(database, card), Attempt::kFirstColumn, mark));
+    return &other;
+  });
   const RecordTable records(database);
   for (FoundBreach& found : breaches) {
-    if (const std::optional<Record> example = records.readable_at({found.example.first, found.example.second})) {
+    if (const std::optional<Record> example = records.readable_at(found.example)) {
       found.merchant = example->charge.merchant;
       found.merchant_name = example->charge.merchant_name;
     }
-    for (const auto& [time_ms, sequence] : found.exposed) {
-      if (const std::optional<Record> record = records.readable_at({time_ms, sequence}))
+    for (const Stamp stamp : found.exposed) {
+      if (const std::optional<Record> record = records.readable_at(stamp))
         found.exposed_ids.push_back(record->charge.id);
     }
   }

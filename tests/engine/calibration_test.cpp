@@ -80,12 +80,12 @@ TEST_CASE("A labelled model is deterministic, survives its file, and keeps the s
 }
 
 TEST_CASE("A model's file carries its constants, and a shadow is judged by its own") {
-  Model tuned = Model::built_in(false);
+  Model tuned = Model::formula(false);
   tuned.parameters.ordinary_evidence = 0.3F;
   tuned.parameters.habit_relief = 0.5F;
   const auto read = std::make_shared<Model>(model_from_json(model_to_json(tuned), "m.json"));
   CHECK(read->parameters == tuned.parameters);
-  CHECK(read->id != model_from_json(model_to_json(Model::built_in(false)), "m.json").id);
+  CHECK(read->id != model_from_json(model_to_json(Model::formula(false)), "m.json").id);
 
   const std::vector<Event> events = population(6, 10, 600);
   const std::vector<Event> beside = uninterrupted(events, {}, 1, {built_in_rulebook().model, read});
@@ -108,6 +108,22 @@ TEST_CASE("With too few frauds the score is label-free, and without any it decli
   const Thresholds unproven = calibrated(population(5, 80, 14'000)).model.thresholds;
   CHECK(unproven.decide(1000, false) == Decision::kReview);
   CHECK(unproven.decide(1000, true) == Decision::kDecline);
+}
+
+TEST_CASE("A sample learns the evidence of its own card's next day, also once samples are thinned") {
+  for (const size_t capacity : {4U, 100U}) {
+    Samples samples(capacity);
+    const auto add = [&](std::string_view card, double day, float evidence) {
+      Record record = charge_on(card, day, 5, "shop").record;
+      record.answer.signals[Signal::kEvidence] = evidence;
+      samples.add(record);
+    };
+    add("own", 0, 9);
+    for (int i = 0; i < 10; ++i) add("other", 0.1, 8);
+    add("own", 0.5, 3);
+    add("own", 1.5, 7);
+    CHECK(samples.kept().front().later_evidence == 3);
+  }
 }
 
 }  // namespace precedent::test

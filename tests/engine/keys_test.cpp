@@ -19,40 +19,106 @@ float signal_of(const Engine& engine, const Answer& answer, std::string_view nam
   return answer.signals.at(engine.signals().find(name).value_or(SIZE_MAX));
 }
 
-// Each row, with whether its card has an earlier one.
-std::vector<std::tuple<KeyMemory::Stamp, uint64_t, uint32_t, uint32_t>> rows_of(const KeyMemory& memory) {
-  std::vector<std::tuple<KeyMemory::Stamp, uint64_t, uint32_t, uint32_t>> rows;
-  rows.reserve(memory.size());
-  for (size_t row = 0; row < memory.size(); ++row)
+// The latest rows, each with whether its card has an earlier one among them.
+std::vector<std::tuple<Stamp, uint64_t, uint32_t, uint32_t>> latest_rows(const KeyMemory& memory, size_t count) {
+  std::vector<std::tuple<Stamp, uint64_t, uint32_t, uint32_t>> rows;
+  rows.reserve(count);
+  for (size_t row = memory.size() - count; row < memory.size(); ++row)
     rows.emplace_back(memory.stamp(row), memory.cards()[row], memory.cell(row, Attempt::kAmount),
-                      memory.back()[row] <= row ? memory.back()[row] : 0);
+                      memory.back()[row] <= rows.size() ? memory.back()[row] : 0);
   return rows;
+}
+
+void check_counts(const KeyMemory& memory, Random& random) {
+  const size_t until = random.below(memory.size() + 1);
+  const size_t from = random.below(until + 1);
+  const std::span<const uint64_t> cards = memory.cards().first(until).subspan(from);
+  REQUIRE(memory.count_cards(from, until) == std::set(cards.begin(), cards.end()).size());
+  size_t frauds = 0;
+  for (size_t row = from; row < until; ++row) frauds += memory.cell(row, Attempt::kFlags) & Attempt::kFraud;
+  REQUIRE(memory.count_flagged(Attempt::kFraud, from, until) == frauds);
+}
+
+// Sixty charges a day at one merchant, of many kinds. Some come late.
+std::vector<Event> at_one_merchant(int count) {
+  Random random(3);
+  std::vector<Event> events;
+  for (int i = 0; i < count; ++i) {
+    const double day = i / 60.0 - (random.chance(0.01) ? 5 : 0);
+    Charge& charge = events
+                         .emplace_back(charge_on(std::to_string(random.below(200)), day,
+                                                 std::ceil(20 * std::exp(random.normal())), "market"))
+                         .record.charge;
+    charge.city = std::to_string(random.below(1 + random.below(30)));
+  }
+  return events;
 }
 
 }  // namespace
 
-TEST_CASE("A key's memory is bounded, and is the same in any order, merged from parts, or after a removal") {
-  constexpr size_t kMost = 100;
+TEST_CASE(
+    "A key's memory is bounded, and its latest attempts are the same in any order, merged from parts, or after a "
+    "removal") {
+  constexpr size_t kKept = 100;
   for (uint64_t seed = 0; seed < rounds(20); ++seed) {
     Random random(seed);
     std::vector<Attempt> attempts;
-    for (uint32_t i = 0; i < 150; ++i)
-      attempts.push_back({random.between(0, 60) * kHourMs, i, random.below(12), {0, i % 5}});
+    // Some cards share their lowest byte.
+    for (uint32_t i = 0; i < 200; ++i)
+      attempts.push_back({random.between(0, 60) * kHourMs, i, 64 * random.below(30), {0, i % 5}});
     KeyMemory whole;
-    for (const Attempt& attempt : attempts) whole.add(attempt, kMost);
-    CHECK(whole.size() == kMost);
+    for (const Attempt& attempt : attempts) {
+      whole.add(attempt, kKept);
+      REQUIRE(whole.size() <= kKept + kKept / 4);
+      whole.set_flag(random.below(whole.size()), Attempt::kFraud, random.chance(0.5));
+      check_counts(whole, random);
+    }
     random.shuffle(attempts);
     std::array<KeyMemory, 2> parts;
-    for (const Attempt& attempt : attempts) parts.at(random.below(2)).add(attempt, kMost);
-    parts[0].merge(parts[1], kMost);
-    parts[0].merge(parts[1], kMost);
-    CHECK(rows_of(parts[0]) == rows_of(whole));
+    for (const Attempt& attempt : attempts) parts.at(random.below(2)).add(attempt, kKept);
+    parts[0].merge(parts[1], kKept);
+    parts[0].merge(parts[1], kKept);
+    CHECK(latest_rows(parts[0], kKept) == latest_rows(whole, kKept));
 
-    const Attempt extra{random.between(0, 60) * kHourMs, 1000, 3, {0, 7}};
-    whole.add(extra, kMost + 1);
+    const Attempt extra{random.between(0, 60) * kHourMs, 1000, 64, {0, 7}};
+    whole.add(extra, 2 * kKept);
     whole.remove({extra.time_ms, extra.sequence});
-    CHECK(rows_of(whole) == rows_of(parts[0]));
+    CHECK(latest_rows(whole, kKept) == latest_rows(parts[0], kKept));
+    for (int i = 0; i < 20; ++i) check_counts(whole, random);
   }
+}
+
+TEST_CASE("A busy key's graph finds what its scan does, and is the same after a restart") {
+  CHECK(KeyMemory::kKeptOnKey > StoreOptions().graph_from);
+  const std::vector<Event> events = at_one_merchant(3000);
+  StoreOptions graphs;
+  graphs.graph_from = 300;
+  const std::vector<Event> by_scan = uninterrupted(events);
+  const std::vector<Event> by_graph = uninterrupted(events, graphs);
+  const Scratch scratch;
+  size_t far = 0;
+  size_t missed = 0;
+  size_t counted_otherwise = 0;
+  for (size_t start = 0; start < events.size(); start += 500) {
+    DiskRig rig(scratch / "store", graphs);
+    const std::vector<Event> restarted = rig.run(std::span(events).subspan(start, 500));
+    for (size_t i = std::max<size_t>(start, 600); i < start + 500; ++i) {
+      const auto of = [&](const Event& event, std::string_view name) {
+        return signal_of(rig.engine, event.record.answer, name);
+      };
+      for (const std::string_view name : {"merchant.distance", "merchant.equal_share"})
+        REQUIRE(of(restarted[i - start], name) == of(by_graph[i], name));
+      REQUIRE(of(by_graph[i], "merchant.distance") >= of(by_scan[i], "merchant.distance"));
+      far += static_cast<size_t>(of(by_scan[i], "merchant.distance") > 0);
+      missed +=
+          static_cast<size_t>(of(by_scan[i], "merchant.distance") == 0 && of(by_graph[i], "merchant.distance") > 0);
+      counted_otherwise +=
+          static_cast<size_t>(of(by_scan[i], "merchant.equal_share") != of(by_graph[i], "merchant.equal_share"));
+    }
+  }
+  CHECK(far > 50);
+  CHECK(missed <= 3);
+  CHECK(counted_otherwise > 50);  // The graph was used.
 }
 
 TEST_CASE("A key's windows are exact to the second, count zero-amount checks, and hold nothing later") {
@@ -107,7 +173,7 @@ TEST_CASE("A placeholder is no device, and one ring does not hide the next") {
   };
   for (const char* device : {"Unknown", "0000-0000", "app-****************"})
     CHECK(last_of_twelve(device) == Decision::kApprove);
-  for (const char* device : {"d1", "d2", "d3"}) CHECK(last_of_twelve(device) == Decision::kReview);
+  for (const char* device : {"first", "second", "third", "d4"}) CHECK(last_of_twelve(device) == Decision::kReview);
 }
 
 TEST_CASE("A fraud label reaches the charge's keys, and its withdrawal leaves no trace") {

@@ -27,7 +27,42 @@ def test_without_labels_planted_incidents_teach_it_attacks_that_it_never_saw(fee
     table = rows(feed.read_text())
     alerts = alerts_in(unlabelled(table), "--model", planted_model)
     assert share(table, alerts, fraud="0") < 0.015
-    assert share(table, alerts, scenario="device_ring") > 0.7 > share(table, alerts_in(table), scenario="device_ring")
+    assert share(table, alerts, scenario="device_ring") > 0.7
+
+
+def test_the_built_in_model_sees_across_cards_and_only_adds_to_the_formula(feed):
+    table = unlabelled(rows(feed.read_text()))
+    key = rows(feed.read_text())
+    alerts = alerts_in(table)
+    without_devices = alerts_in([row | {"device": ""} for row in table])
+    assert share(key, alerts, fraud="0") < 0.02
+    for scenario in ("device_ring", "slow_ramp"):
+        assert share(key, alerts, scenario=scenario) > 0.4 > share(key, without_devices, scenario=scenario), scenario
+
+
+def test_a_portable_model_keeps_nothing_of_its_history_but_trees(feed):
+    run("calibrate", feed, "--portable", "--out", "m.json")
+    model = json.loads(Path("m.json").read_text())
+    read = {node[1] for node in model["fusion"]["nodes"] if len(node) > 1}
+    assert "device.age" in read and not read & {"amount", "hour", "network_score.value", "merchant.cards_1d"}
+    assert not model["population"]["histograms"] and model["thresholds"]["decline"] is None
+    assert {column["name"] for column in model["columns"] if column["values"]} == {"entry_mode", "cvv_check", "three_ds"}
+
+
+@pytest.mark.parametrize("shared", [lambda n: ("mobile", "desktop", "tablet")[n % 3], lambda n: f"till {n % 40}"])
+def test_the_built_in_model_takes_no_kind_of_device_for_a_ring(feed, shared):
+    table = rows(feed.read_text())
+    changed = [row | {"device": row["device"] and shared(n)} for n, row in enumerate(unlabelled(table))]
+    assert share(table, alerts_in(changed), fraud="0") < 0.02
+
+
+def test_a_retry_is_known_after_its_attribute_is_declared_hashed(serve):
+    first = serve()
+    answer = first.score(charge("one", attributes={"device": "phone"}))
+    assert first.stop() == 0
+    second = serve("--config", write("c.toml", '[[attribute]]\nname = "device"\nhashed = true'))
+    assert second.score(charge("one", attributes={"device": "phone"}))["score"] == answer["score"]
+    assert second.call("/v1/score", charge("one", attributes={"device": "other"}))[0] == 409
 
 
 @pytest.mark.parametrize("change", ["", "never seen"])
@@ -136,3 +171,17 @@ def test_a_breach_is_found_in_files_and_in_the_store_and_none_without_one(serve)
     without = write_rows("sound.csv", [row for row in table if row["scenario"] != "breach"])
     assert run("breaches", without).startswith("No merchant")
     assert "no label column" in refused("breaches", write_rows("plain.csv", unlabelled(table[:9])))
+
+
+@pytest.mark.parametrize("shares_customers", [True, False])
+def test_frauds_at_one_shop_show_a_breach_unless_the_shop_is_a_neighbour(serve, shares_customers):
+    def visit(card, day, merchant, label=""):
+        return charge(f"{card} {day} {merchant}", day + card / 1000, card=f"c{card}", merchant=merchant, label=label)
+
+    table = [visit(card, day, f"shop {card % 9}") for card in range(600) for day in range(0, 70, 5)]
+    table += [visit(card, 20 + card % 5, "cafe") for card in range(40)]
+    table += [visit(card, 1, "kiosk") for card in (range(30, 40) if shares_customers else range(300, 310))]
+    table += [visit(card, 40, "kiosk", "1") for card in range(25)]
+    run("replay", write_rows("f.csv", table), "--store", "store", "--out", "s.csv")
+    assert ("cafe" in run("breaches", "f.csv")) != shares_customers
+    assert ("cafe" in json.dumps(serve().ok("/v1/breaches", key=ANALYST))) != shares_customers

@@ -145,6 +145,11 @@ def rare_value(it, one_in, column):
     return (counts.total() - counts[""]) / counts[it.row[column]] == pytest.approx(number(one_in), rel=0.05)
 
 
+@reason(r"its (\w+) is (mismatch|failed)")
+def risky(it, column, value):
+    return it.row[column] == value
+
+
 @reason(r"its (\w+) is rare on all cards")
 def uncounted_value(it, column):
     return it.whole[column][it.row[column]] < 30
@@ -257,12 +262,13 @@ def totals_of(table):
     return whole | {"amounts": amounts, "mean": mean(amounts[""]), "frauds": [row for row in table if row["label"]]}
 
 
-@pytest.mark.parametrize("labelled", [False, True])
-def test_every_reason_follows_from_the_rows(feed, planted_model, labelled):
+@pytest.mark.parametrize("made", ["built in", "without labels", "with labels"])
+def test_every_reason_follows_from_the_rows(feed, planted_model, made):
     until = "9999"
-    if labelled:
+    flags = {"built in": [], "without labels": ["--model", planted_model], "with labels": ["--model", "m.json"]}[made]
+    if made == "with labels":
         until = run("calibrate", feed, "--out", "m.json").partition(" to ")[2][:10] + "U"
-    answers = rows(run("replay", feed, "--model", "m.json" if labelled else planted_model))
+    answers = rows(run("replay", feed, *flags))
     table = [row | answer for row, answer in zip(rows(feed.read_text()), answers, strict=True)]
     for n, row in enumerate(table):
         row.update(n=n, at=when(row["time"]), reported=when(row["label_time"]))
@@ -279,4 +285,4 @@ def test_every_reason_follows_from_the_rows(feed, planted_model, labelled):
         for column in ("card", "merchant", "device"):
             earlier[column, row[column]].append(row)
     assert not false, json.dumps(false[:20], indent=1)
-    assert len(used) > len(CHECKS) * 2 / 3
+    assert len(used) > len(CHECKS) * (2 / 3 if flags else 1 / 2)

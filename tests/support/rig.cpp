@@ -3,12 +3,16 @@
 #include <memory>
 #include <string>
 
+#include "api/input/config/model_file.hpp"
 #include "store/volatile_store.hpp"
 #include "tests/support/charges.hpp"
 
 namespace precedent::test {
 
-Rulebook built_in_rulebook() { return {std::make_shared<Model>(Model::built_in(false))}; }
+Rulebook built_in_rulebook() {
+  static const auto kModel = std::make_shared<const Model>(built_in_model());
+  return {kModel};
+}
 
 Calibration calibrated(const std::vector<Event>& events, const CalibrationPlan& plan) {
   const ListedHistory history(events);

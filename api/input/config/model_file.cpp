@@ -7,6 +7,7 @@
 
 #include "api/input/fields/json.hpp"
 #include "api/input/fields/names.hpp"
+#include "api/input/resources.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/hash.hpp"
 #include "store/disk/files.hpp"
@@ -47,6 +48,7 @@ Json to_json(const Fusion& fusion, const SignalList& list) {
   return {{"knows_new_cards", fusion.knows_new_cards},
           {"required", required},
           {"formula_weight", shortest(fusion.formula_weight)},
+          {"portable", fusion.is_portable},
           {"scale", to_json(fusion.scale)},
           {"bias", shortest(trees.bias)},
           {"roots", trees.roots},
@@ -135,6 +137,7 @@ Fusion fusion_from(const Json& json, const SignalList& list) {
   Fusion fusion{Trees(std::move(trees)), curve_from(json.at("scale")), json.value("knows_new_cards", false)};
   for (const Json& signal : json.value("required", Json::array())) fusion.required.push_back(signal_from(signal));
   fusion.formula_weight = static_cast<float>(bounded(json.value("formula_weight", Json(0)), 0, 100, "tree"));
+  fusion.is_portable = json.value("portable", false);
   return fusion;
 }
 
@@ -264,8 +267,16 @@ Model read_model(const std::filesystem::path& path) {
   return model_from_json(read_small_file(path, kMaxBytes), path.string());
 }
 
+Model built_in_model() {
+  Model model = model_from(Json::parse(input_resource("api/input/config/built_in_model.json").value_or("")));
+  // It reads nothing that depends on the encoder, so it goes with any configuration.
+  model.encoder.clear();
+  model.settings.clear();
+  return model;
+}
+
 std::shared_ptr<const Model> load_model(const std::filesystem::path& path, Settings& settings) {
-  if (path.empty()) return std::make_shared<Model>(Model::built_in(settings.similarity_only));
+  if (path.empty()) return std::make_shared<Model>(settings.similarity_only ? Model::formula(true) : built_in_model());
   auto model = std::make_shared<Model>(read_model(path));
   settings.encoder.centre_on(model->text_means);
   constexpr std::string_view kAdvice = "Use the configuration that it was calibrated with, or calibrate again";

@@ -21,6 +21,9 @@ Model model_from_json(std::string_view text, const std::string& file);
 // Throws InputError.
 Model read_model(const std::filesystem::path& path);
 
+// What `./x model` made.
+Model built_in_model();
+
 // The built-in model for an empty path. Centres the settings' text columns on the model's means, and refuses a model
 // that was calibrated under other settings.
 std::shared_ptr<const Model> load_model(const std::filesystem::path& path, Settings& settings);
