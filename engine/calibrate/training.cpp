@@ -66,6 +66,16 @@ bool is_portable(const SignalList& list, const SignalList::Item& signal) {
   return signal.group != Group::kKeys || column.personal || std::ranges::count(kOfBusyKey, signal.of_column) > 0;
 }
 
+// Whether one of its keys that many cards share is in a rush.
+bool is_in_a_crowd(const SignalList& list, const Signals& signals) {
+  for (size_t column = 0; column < signals.cells.size(); ++column) {
+    const AttributeSpec& spec = list.columns()[column];
+    if (spec.kind == AttributeSpec::Kind::kKey && !spec.personal && list.of(signals, column)[OfColumn::kSurge1h] >= 3)
+      return true;
+  }
+  return false;
+}
+
 // Trains twice. The first, rough trees show which genuine examples are hard, and which are likely to be frauds that
 // nobody reported. Those would teach the second trees to pass their like.
 class Trainer {
@@ -101,6 +111,10 @@ class Trainer {
     std::erase_if(examples_, [&](const Example& example) {
       return !example.is_fraud && !example.sample->has_label && example.hardness > doubted_from;
     });
+    // A crowd's false alarms all come at once.
+    for (Example& example : examples_) {
+      if (!example.is_fraud && is_in_a_crowd(set_.list, example.sample->signals)) example.weight *= kCrowdWeight;
+    }
     // The more reported frauds there are, the finer the trees can be. Presumed and planted ones are less sure.
     const auto shape = [](const char* depth, const char* eta, const char* least_leaf, const char* lambda) {
       return Booster::Parameters{{"max_depth", depth},
@@ -127,6 +141,7 @@ class Trainer {
   static constexpr double kDoubtedShare = 1.5;
 
   static constexpr float kSurestWeight = 3;
+  static constexpr float kCrowdWeight = 3;
   static constexpr size_t kEnoughToTrust = 100;
   static constexpr size_t kPlenty = 2000;
 

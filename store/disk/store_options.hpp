@@ -10,7 +10,8 @@
 namespace precedent {
 
 struct StoreOptions {
-  // A card's index becomes a graph past this many charges: the crossover that bench/index_bench.cpp measures.
+  // A card's or a key's index becomes a graph past this many charges: the crossover that bench/index_bench.cpp
+  // measures.
   size_t graph_from = 20'000;
 
   size_t cache_bytes = size_t{512} << 20;  // For cards. Keys' memories get half as much again.

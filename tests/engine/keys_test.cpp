@@ -49,7 +49,7 @@ std::vector<Event> at_one_merchant(int count) {
                          .emplace_back(charge_on(std::to_string(random.below(200)), day,
                                                  std::ceil(20 * std::exp(random.normal())), "market"))
                          .record.charge;
-    charge.city = std::to_string(random.below(1 + random.below(30)));
+    charge.category = std::to_string(random.below(1 + random.below(30)));
   }
   return events;
 }

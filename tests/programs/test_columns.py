@@ -62,7 +62,7 @@ def test_a_retry_is_known_after_its_attribute_is_declared_hashed(serve):
     assert first.stop() == 0
     second = serve("--config", write("c.toml", '[[attribute]]\nname = "device"\nhashed = true'))
     assert second.score(charge("one", attributes={"device": "phone"}))["score"] == answer["score"]
-    assert second.call("/v1/score", charge("one", attributes={"device": "other"}))[0] == 409
+    assert second.call("/v1/score", charge("one", attributes={"device": "other"})).status == 409
 
 
 @pytest.mark.parametrize("change", ["", "never seen"])
@@ -178,7 +178,7 @@ def test_frauds_at_one_shop_show_a_breach_unless_the_shop_is_a_neighbour(serve, 
     def visit(card, day, merchant, label=""):
         return charge(f"{card} {day} {merchant}", day + card / 1000, card=f"c{card}", merchant=merchant, label=label)
 
-    table = [visit(card, day, f"shop {card % 9}") for card in range(600) for day in range(0, 70, 5)]
+    table = [visit(card, day, f"shop {card % 9}") for card in range(600) for day in range(card % 5, 70, 5)]
     table += [visit(card, 20 + card % 5, "cafe") for card in range(40)]
     table += [visit(card, 1, "kiosk") for card in (range(30, 40) if shares_customers else range(300, 310))]
     table += [visit(card, 40, "kiosk", "1") for card in range(25)]

@@ -75,7 +75,7 @@ size_t ReferenceStore::erase(const CardKeys& keys, const Author& /*author*/) {
   cards_.erase(card);
   for (auto& [id, key] : keys_) {
     for (size_t row = key.size(); row-- > 0;) {
-      if (sequences.contains(key.stamp(row).second)) key.remove(key.stamp(row));
+      if (sequences.contains(key.stamp(row).sequence)) key.remove(key.stamp(row));
     }
   }
   for (Memory* shared : {&cohort_, &known_frauds_})
