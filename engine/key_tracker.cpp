@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "engine/base/text.hpp"
+#include "engine/signals/across_cards.hpp"
 #include "engine/signals/exposure.hpp"
 #include "engine/signals/on_card.hpp"
 #include "engine/signals/on_key.hpp"
@@ -54,11 +54,11 @@ void KeyTracker::follow(const Model& model) {
 
 void KeyTracker::refill_if_stale(const Rates& rates, int64_t horizon_ms) {
   Progress& progress = storage_.progress();
-  if (progress.columns == list_.fingerprint()) return;
+  if (progress.columns == list_.fingerprint() && progress.column_states.size() == list_.columns().size()) return;
   // It is committed empty first, so that a refill that is cut short starts again.
   progress.columns.clear();
   progress.breaches = {};
-  progress.sharing.clear();
+  progress.column_states.assign(list_.columns().size(), {});
   if (progress.next_sequence > 0) {
     storage_.refill_keys(std::max(horizon_ms, progress.newest_ms - KeyMemory::kKeptMs), [&](std::span<Record> records) {
       for (Record& record : records) {
@@ -137,35 +137,6 @@ void KeyTracker::visit_key(KeyMemory& key, Use use, Worker& worker) const {
   if (job.learners == Learners::kAll) key.add(attempt, KeyMemory::kKeptOnKey);
 }
 
-void KeyTracker::describe_crowd(Use use) {
-  constexpr float kCardsInAHousehold = 3;
-  constexpr uint64_t kCrowdedOneIn = 5;
-  constexpr uint64_t kMostRings = 20;
-  if (!list_.columns()[use.column].personal) return;
-  Signals& signals = use.job->record->answer.signals;
-  const SignalList::Block<float> key = list_.of(signals, use.column);
-  // A value that has long served many cards, such as a kiosk's, is not personal after all.
-  const float crowd = key[OfColumn::kCards1d] - kCardsInAHousehold - key[OfColumn::kOlderCards];
-  std::vector<Sharing>& all = storage_.progress().sharing;
-  all.resize(list_.columns().size());
-  Sharing& sharing = all[use.column];
-  if (use.job->learners == Learners::kAll) {
-    sharing.values += static_cast<uint64_t>(key[OfColumn::kKeyAge] < 0);
-    const bool is_newly_crowded = crowd == 1 && key[OfColumn::kAge] < 0;
-    const uint32_t cell = signals.cells[use.column] | kNewValue;
-    sharing.crowded += static_cast<uint64_t>(is_newly_crowded);
-    if (crowd > 0 && std::exchange(sharing.latest, cell) != cell && !is_newly_crowded) ++sharing.returns;
-  }
-  // Nor is a column whose values are often shared, side by side. A few shared words are kinds of device, and many
-  // shared ids are terminals.
-  if (sharing.crowded * kCrowdedOneIn > sharing.values && sharing.returns >= std::max<uint64_t>(sharing.crowded, 1) &&
-      (sharing.crowded > kMostRings ||
-       std::ranges::none_of(use.job->record->charge.attribute(list_.columns()[use.column].name), is_digit)))
-    return;
-
-  signals[Signal::kCrowd] = std::max(signals.or_zero(Signal::kCrowd), crowd);
-}
-
 void KeyTracker::finish() {
   workers_.run_by_owner(by_card_, [&](size_t worker, size_t next) {
     visit_card(*by_card_[next].first, *jobs_[by_card_[next].second], *own_[worker]);
@@ -173,7 +144,9 @@ void KeyTracker::finish() {
   workers_.run_by_owner(by_key_, [&](size_t worker, size_t next) {
     visit_key(*by_key_[next].first, uses_[by_key_[next].second], *own_[worker]);
   });
-  for (const Use use : uses_) describe_crowd(use);
+  for (const std::unique_ptr<Job>& job : std::span(jobs_).first(job_count_))
+    describe_across_cards(list_, job->attempt.time_ms, job->learners == Learners::kAll,
+                          storage_.progress().column_states, job->record->answer.signals);
   job_count_ = 0;
   by_card_.clear();
   by_key_.clear();

@@ -53,7 +53,7 @@ class KeyTracker {
   void count_visit(int64_t time_ms);
   void visit_card(KeyMemory& card, Job& job, Worker& worker) const;
   void visit_key(KeyMemory& key, Use use, Worker& worker) const;
-  void describe_crowd(Use use);
+
   void mark_visits(KeyMemory& card, size_t merchant_column, int64_t horizon_ms);
 
   const Settings& settings_;

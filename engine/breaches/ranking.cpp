@@ -17,14 +17,18 @@ float least_evidence(const VisitsByDay& visits) {
   return log_of(kOddsPerVisit * all);
 }
 
-// Whether a merchant has much fraud of its own, and these cards are a good part of its customers apart from that.
+// Whether a merchant has much fraud, and these cards are about as large a part of its other customers as of its
+// victims. Where stolen numbers are merely used at it, they are a far larger part of its victims.
 bool is_neighbour_at_fault(const KeyMemory& other, const std::set<uint64_t>& cards) {
   constexpr size_t kOneIn = 10;
   if (other.count_flagged(Attempt::kFraud, 0, other.size()) * kOneIn < other.size()) return false;
   const auto is_fraud = [&](size_t row) { return (other.cell(row, Attempt::kFlags) & Attempt::kFraud) != 0; };
   std::vector<int64_t> frauds;
+  std::set<uint64_t> victims;
   for (size_t row = 0; row < other.size(); ++row) {
-    if (is_fraud(row)) frauds.push_back(other.times()[row]);
+    if (!is_fraud(row)) continue;
+    frauds.push_back(other.times()[row]);
+    victims.insert(other.cards()[row]);
   }
   std::set<uint64_t> customers;
   for (size_t row = 0; row < other.size(); ++row) {
@@ -32,9 +36,12 @@ bool is_neighbour_at_fault(const KeyMemory& other, const std::set<uint64_t>& car
     const auto next = std::ranges::lower_bound(frauds, other.times()[row] - 2 * kDayMs);
     if (next == frauds.end() || *next > other.times()[row] + 2 * kDayMs) customers.insert(other.cards()[row]);
   }
-  const auto shared =
-      static_cast<size_t>(std::ranges::count_if(customers, [&](uint64_t card) { return cards.contains(card); }));
-  return shared >= 2 && shared * kOneIn >= customers.size();
+  const auto among = [&](const std::set<uint64_t>& some) {
+    return static_cast<size_t>(std::ranges::count_if(some, [&](uint64_t card) { return cards.contains(card); }));
+  };
+  const size_t shared = among(customers);
+  return shared >= 2 && shared * kOneIn >= customers.size() &&
+         2 * shared * victims.size() >= among(victims) * customers.size();
 }
 
 // A merchant that defrauds its own customers makes victims of its neighbours' too. Clears the marks that came about so,

@@ -4,7 +4,6 @@
 #include <array>
 #include <cmath>
 
-#include "engine/base/text.hpp"
 #include "engine/calibrate/examples.hpp"
 #include "engine/signals/attempts.hpp"
 
@@ -28,10 +27,7 @@ void add_examples(std::vector<Example>& examples, std::span<const Sample> sample
 bool is_vouched_for(const SignalList& list, const Signals& signals) {
   for (size_t column = 0; column < signals.cells.size(); ++column) {
     const AttributeSpec& spec = list.columns()[column];
-    const auto is_its_own = [&](const std::string& safe) {
-      return is_same_value(cell_of_tag(tag_of(safe)), signals.cells[column]);
-    };
-    if (std::ranges::any_of(spec.safe, is_its_own) || (spec.personal && list.of(signals, column)[OfColumn::kUses] > 0))
+    if (is_one_of(signals.cells[column], spec.safe) || (spec.personal && list.of(signals, column)[OfColumn::kUses] > 0))
       return true;
   }
   return false;
@@ -111,10 +107,7 @@ class Trainer {
     std::erase_if(examples_, [&](const Example& example) {
       return !example.is_fraud && !example.sample->has_label && example.hardness > doubted_from;
     });
-    // A crowd's false alarms all come at once.
-    for (Example& example : examples_) {
-      if (!example.is_fraud && is_in_a_crowd(set_.list, example.sample->signals)) example.weight *= kCrowdWeight;
-    }
+    if (set_.fraud_share == 0) weigh_innocent_crowds();
     // The more reported frauds there are, the finer the trees can be. Presumed and planted ones are less sure.
     const auto shape = [](const char* depth, const char* eta, const char* least_leaf, const char* lambda) {
       return Booster::Parameters{{"max_depth", depth},
@@ -141,7 +134,6 @@ class Trainer {
   static constexpr double kDoubtedShare = 1.5;
 
   static constexpr float kSurestWeight = 3;
-  static constexpr float kCrowdWeight = 3;
   static constexpr size_t kEnoughToTrust = 100;
   static constexpr size_t kPlenty = 2000;
 
@@ -214,6 +206,21 @@ class Trainer {
                    static_cast<float>(planted / static_cast<double>(set_.planted.size())));
   }
 
+  // A crowd's false alarms all come at once, so they cost more. One that has a reported fraud near it may be an attack.
+  void weigh_innocent_crowds() {
+    constexpr float kCrowdWeight = 3;
+    constexpr int64_t kNearMs = 12 * kHourMs;
+    std::vector<int64_t> attacked_ms;
+    for (const Sample& fraud : set_.frauds) {
+      if (is_in_a_crowd(set_.list, fraud.signals)) attacked_ms.push_back(fraud.time_ms);
+    }
+    for (Example& example : examples_) {
+      if (example.is_fraud || !is_in_a_crowd(set_.list, example.sample->signals)) continue;
+      const auto next = std::ranges::lower_bound(attacked_ms, example.sample->time_ms - kNearMs);
+      if (next == attacked_ms.end() || *next > example.sample->time_ms + kNearMs) example.weight *= kCrowdWeight;
+    }
+  }
+
   // Nearly all that looks more like fraud than the median reported one is fraud, so the unlabelled among it show how
   // much goes unreported. The rough trees have partly learned to pass those, which hides about half.
   double unreported_frauds(const Trees& rough, const std::vector<float>& genuine) const {
@@ -249,7 +256,7 @@ Trees train_on_aggregates(const TrainingSet& set) {
 
 Fusion train_fusion(const TrainingSet& set) {
   constexpr size_t kFewFraudsOneIn = 20;
-  constexpr float kFormulaWeight = 0.25;
+  constexpr float kFormulaWeight = 0.5;
   Trainer trainer(set);
   std::vector<Signal> never_missing;
   for (size_t i = 0; i < kSignalCount; ++i) {
@@ -274,8 +281,7 @@ Fusion train_fusion(const TrainingSet& set) {
       fusion.required.push_back(signal);
   }
   fusion.is_portable = set.portable;
-  // Without a personal key, too little tells a thief from another issuer's customers.
-  if (set.portable) fusion.required.push_back(Signal::kCrowd);
+
   return fusion;
 }
 

@@ -14,7 +14,7 @@ std::vector<AttributeSpec> AttributeSpec::defaults() {
       {.name = "ip", .kind = kKey, .hashed = true},
       {.name = "account", .kind = kKey, .hashed = true},
       {.name = "bin", .kind = kKey},
-      {.name = "entry_mode", .safe = {"chip", "on_file"}},
+      {.name = "entry_mode", .safe = {"chip", "on_file"}, .card_present = {"chip", "contactless", "magstripe"}},
       {.name = "cvv_check", .risky = {"mismatch"}},
       {.name = "address_check", .risky = {"mismatch"}},
       {.name = "three_ds", .risky = {"failed"}, .safe = {"authenticated"}},

@@ -107,10 +107,12 @@ std::optional<Signal> signal_named(std::string_view name);
 // A value for each signal; missing ones are NaN.
 struct Signals {
   std::array<float, kSignalCount> values;
-  // These three are not stored.
+  // The rest are not stored.
   std::vector<float> listed;    // Those that a SignalList adds.
   std::vector<uint32_t> cells;  // The charge's value of each of its columns, from which a model completes them.
   bool has_gaps = false;        // A flood kept some of the card's attempts from being remembered.
+  bool has_own_key = false;     // It has a key that is personal in fact, and its card has a habit in that column.
+  int64_t known_from_ms = kDistantPastMs;  // Before this, one of the charge's columns had not begun to arrive.
 
   Signals() { values.fill(kMissing); }
 

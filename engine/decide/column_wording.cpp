@@ -6,6 +6,7 @@
 #include "engine/base/text.hpp"
 #include "engine/decide/wording.hpp"
 #include "engine/recall/key_memory.hpp"
+#include "engine/signals/attempts.hpp"
 
 namespace precedent {
 
@@ -16,10 +17,11 @@ struct ColumnWording {
   const AttributeSpec& spec;
   SignalList::Block<const float> seen;
   const Signals& signals;
-  int64_t reach_ms;  // How far back any memory goes.
+  int64_t retained_ms;  // How far back any memory goes.
+  int64_t known_ms;     // The same for the charge's columns, in whole days if one of them came later.
 
   size_t count(OfColumn signal) const { return static_cast<size_t>(seen[signal]); }
-  std::string last(int64_t span_ms) const {
+  static std::string last(int64_t span_ms, int64_t reach_ms) {
     return span_ms == kHourMs  ? "the last hour"
            : span_ms == kDayMs ? "the last 24 hours"
                                : "the last " + span_in_words(std::min(span_ms, reach_ms));
@@ -34,15 +36,15 @@ struct ColumnWording {
 
   std::string number() const {
     const float deviations = seen[OfColumn::kSurprise];
-    if (!(std::abs(deviations) >= 1)) return fmt::format("its {} is {:g}", spec.name, seen[OfColumn::kValue]);
+    if (!(std::abs(deviations) >= 1.5F) || signals.or_zero(Signal::kDepth) < 10)
+      return fmt::format("its {} is {:g}", spec.name, seen[OfColumn::kValue]);
     return fmt::format("its {} is {:g}, which is {} for this card", spec.name, seen[OfColumn::kValue],
                        deviations > 0 ? "high" : "low");
   }
 
   std::string risky_value() const {
-    const auto own = std::ranges::find(spec.risky, tag_of(judged.charge.attribute(spec.name)),
-                                       [](const std::string& value) { return tag_of(value); });
-    return own == spec.risky.end() ? "" : fmt::format("its {} is {}", spec.name, *own);
+    const std::string_view value = judged.charge.attribute(spec.name);
+    return is_one_of(cell_of_tag(tag_of(value)), spec.risky) ? fmt::format("its {} is {}", spec.name, value) : "";
   }
 
   std::string rarity() const {
@@ -55,21 +57,22 @@ struct ColumnWording {
 
   std::string newness() const {
     const float age = seen[OfColumn::kAge];
-    if (!card_is_whole() || !(seen[OfColumn::kKnown] > 0) || !(age < 7)) return "";
-    if (age < 0) return fmt::format("this card has not had this {} in {}", spec.name, last(KeyMemory::kSeenMs));
-    return fmt::format("in {}, this card has had this {} for only {}", last(KeyMemory::kSeenMs), spec.name,
+    if (!card_is_whole() || known_ms <= 0 || !(seen[OfColumn::kKnown] > 0) || !(age < 7)) return "";
+    if (age < 0)
+      return fmt::format("this card has not had this {} in {}", spec.name, last(KeyMemory::kSeenMs, known_ms));
+    return fmt::format("in {}, this card has had this {} for only {}", last(KeyMemory::kSeenMs, known_ms), spec.name,
                        judged.at_most(std::llround(age * kDayMs)));
   }
 
   std::string new_values(OfColumn signal, int64_t span_ms) const {
     if (!card_is_whole() || !(seen[signal] >= 2)) return "";
-    return fmt::format("{} new values of {} on this card in {}", count(signal), spec.name, last(span_ms));
+    return fmt::format("{} new values of {} on this card in {}", count(signal), spec.name, last(span_ms, retained_ms));
   }
 
   std::string cards(OfColumn signal, OfColumn attempts, int64_t span_ms, bool is_notable) const {
     if (!(seen[signal] >= 2) || !(spec.personal || is_notable)) return "";
     return fmt::format("this {} was used on {}{} in {}", spec.name, or_more(attempts), counted(count(signal), "card"),
-                       last(span_ms));
+                       last(span_ms, retained_ms));
   }
 
   std::string traffic() const {
@@ -92,8 +95,9 @@ struct ColumnWording {
     switch (signal) {
       case kKeyAge:
       case kIdle:
-        return seen[kKeyAge] < 0 ? fmt::format("no card has used this {} in {}", spec.name, last(KeyMemory::kSeenMs))
-                                 : "";
+        return seen[kKeyAge] < 0 && known_ms > 0
+                   ? fmt::format("no card has used this {} in {}", spec.name, last(KeyMemory::kSeenMs, known_ms))
+                   : "";
       case kCarry:
       case kNewcomerOddness:
         return when(seen[kCarry] >= 5, "other cards' first charges with this {} were unusual for those cards");
@@ -144,8 +148,12 @@ struct ColumnWording {
 
 ColumnWording wording_of(const Judged& judged, size_t column) {
   const Signals& signals = judged.answer.signals;
-  return {judged, judged.model.list.columns()[column], judged.model.list.of(signals, column), signals,
-          judged.charge.time.unix_ms - judged.past.oldest_ms()};
+  const int64_t time_ms = judged.charge.time.unix_ms;
+  const int64_t retained_ms = time_ms - judged.past.oldest_ms();
+  const int64_t known_ms =
+      std::min(retained_ms, floor_div(time_ms - std::min(time_ms, signals.known_from_ms), kDayMs) * kDayMs);
+  return {judged,  judged.model.list.columns()[column], judged.model.list.of(signals, column), signals, retained_ms,
+          known_ms};
 }
 
 }  // namespace

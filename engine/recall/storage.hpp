@@ -53,14 +53,25 @@ class CardStorage {
   virtual bool take_due(int64_t time_ms, Record& record) = 0;
 };
 
-// The values of a personal key that have been seen, and those of them that more cards used than a household has.
-struct Sharing {
+// What all cards have shown of one column.
+struct ColumnState {
+  // How many charges came before the first that had it, and when that was made.
+  uint64_t absent = 0;
+  std::optional<int64_t> first_ms;
+
+  // For a personal key: its values, and those of them that more cards used than a household has.
   uint64_t values = 0;
   uint64_t crowded = 0;
   uint32_t latest = 0;   // The cell of the last crowded value to be used.
   uint64_t returns = 0;  // How often one was used again after another.
 
-  bool operator==(const Sharing&) const = default;
+  // Of a column that a feed gained later: the time before which nothing is known of it.
+  int64_t known_from_ms() const {
+    constexpr uint64_t kMostByChance = 100;
+    return absent > kMostByChance ? first_ms.value_or(kDistantFutureMs) : kDistantPastMs;
+  }
+
+  bool operator==(const ColumnState&) const = default;
 };
 
 struct Progress {
@@ -77,7 +88,7 @@ struct Progress {
   HomeCurrency currency;
   std::string columns;            // The fingerprint of those that the keys' memories hold. Empty until they are filled.
   std::vector<std::string> keys;  // Every column that has ever been a key, so that an erasure finds all of them.
-  std::vector<Sharing> sharing;   // By column.
+  std::vector<ColumnState> column_states;
   SuspectedBreaches breaches;
 
   bool operator==(const Progress&) const = default;

@@ -74,7 +74,8 @@ Decision Thresholds::decide(double score, bool allow_unproven_declines) const {
 }
 
 bool Fusion::was_fitted_on(const Signals& signals) const {
-  return (knows_new_cards || !is_on_new_card(signals)) &&
+  // Without such a key, too little tells a thief from another issuer's customers.
+  return (!is_portable || signals.has_own_key) && (knows_new_cards || !is_on_new_card(signals)) &&
          std::ranges::all_of(required, [&](Signal signal) { return signals.has(signal); });
 }
 

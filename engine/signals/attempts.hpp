@@ -5,8 +5,10 @@
 #include <cmath>
 #include <cstdint>
 #include <span>
+#include <string>
 #include <vector>
 
+#include "engine/base/text.hpp"
 #include "engine/recall/key_memory.hpp"
 #include "engine/signals/signal_list.hpp"
 
@@ -115,6 +117,13 @@ inline float hour_share(const SeenAttempts& seen, size_t from, size_t until) {
   const std::span<const uint32_t> parts = seen.cells(Attempt::kPartOfDay, from, until);
   return (static_cast<float>(count_cells(parts, [own](uint32_t part) { return part == own; })) + 0.5F) /
          (static_cast<float>(count_cells(parts, [](uint32_t part) { return part != 0; })) + 2);
+}
+
+// Whether a cell has one of these values.
+inline bool is_one_of(uint32_t cell, std::span<const std::string> values) {
+  return cell != 0 && std::ranges::any_of(values, [&](const std::string& value) {
+           return is_same_value(cell_of_tag(tag_of(value)), cell);
+         });
 }
 
 }  // namespace precedent

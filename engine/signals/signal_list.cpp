@@ -133,7 +133,8 @@ std::string SignalList::fingerprint() const {
 void SignalList::reset(Signals& signals) const {
   signals.values.fill(kMissing);
   signals.cells.clear();
-  signals.has_gaps = false;
+  signals.has_gaps = signals.has_own_key = false;
+  signals.known_from_ms = kDistantPastMs;
   signals.listed.assign(starts_.back(), kMissing);
 }
 

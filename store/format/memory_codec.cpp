@@ -259,13 +259,17 @@ std::string encode_progress(const Progress& progress) {
   out.text(progress.columns);
   out.count(progress.keys.size());
   for (const std::string& key : progress.keys) out.text(key);
-  out.count(progress.sharing.size());
-  for (const Sharing& sharing : progress.sharing) {
-    out.count(sharing.values);
-    out.count(sharing.crowded);
-    out.fixed(sharing.latest);
-    out.count(sharing.returns);
+  out.count(progress.column_states.size());
+  for (const ColumnState& column : progress.column_states) {
+    out.count(column.absent);
+    out.count(column.first_ms ? 1 : 0);
+    if (column.first_ms) out.integer(*column.first_ms);
+    out.count(column.values);
+    out.count(column.crowded);
+    out.fixed(column.latest);
+    out.count(column.returns);
   }
+
   write_breaches(out, progress.breaches);
   return bytes;
 }
@@ -284,8 +288,12 @@ Progress decode_progress(std::string_view bytes) {
   progress.columns = in.text();
   progress.keys.resize(in.length());
   for (std::string& key : progress.keys) key = in.text();
-  progress.sharing.resize(in.length());
-  for (Sharing& sharing : progress.sharing) sharing = {in.count(), in.count(), in.fixed<uint32_t>(), in.count()};
+  progress.column_states.resize(in.length());
+  for (ColumnState& column : progress.column_states)
+    column = {in.count(),           in.count(1) == 1 ? std::optional(in.integer(kMaxTimeMs)) : std::nullopt,
+              in.count(),           in.count(),
+              in.fixed<uint32_t>(), in.count()};
+
   progress.breaches = read_breaches(in);
   in.expect_end();
   return progress;

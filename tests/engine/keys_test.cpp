@@ -160,8 +160,17 @@ TEST_CASE("Unknown cards tried from one device are alerted from the tenth on, wi
 TEST_CASE("A device column that holds kinds of device makes no crowd") {
   MemoryRig rig;
   for (int i = 0; i < 200; ++i)
-    REQUIRE(rig.answer(on_device(std::to_string(i), i / 2000.0, i % 3 == 0 ? "desktop" : "mobile"))
+    REQUIRE(rig.answer(on_device(std::to_string(i), i / 2000.0, i % 3 == 0 ? "web" : "iPhone 14"))
                 .signals.or_zero(Signal::kCrowd) < 6);
+}
+
+TEST_CASE("A terminal that reads many cards is no crowd") {
+  MemoryRig rig;
+  for (int i = 0; i < 50; ++i) {
+    Event event = on_device(std::to_string(i), i / 2000.0, "kiosk");
+    event.record.charge.attributes.emplace_back("entry_mode", "contactless");
+    REQUIRE(rig.answer(event).decision == Decision::kApprove);
+  }
 }
 
 TEST_CASE("A placeholder is no device, and one ring does not hide the next") {

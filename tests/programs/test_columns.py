@@ -74,6 +74,26 @@ def test_a_column_that_stops_or_changes_raises_few_alerts(feed, planted_model, c
         assert share(table, alerts, fraud="0") < 0.02 and share(table, alerts, scenario="online_spree") > 0.7, column
 
 
+@pytest.mark.parametrize("calibrated", [False, True])
+def test_a_column_that_begins_raises_few_alerts_and_claims_nothing_of_the_time_before(feed, planted_model, calibrated):
+    table = rows(feed.read_text())
+    changed = [row | {"device": ""} if row["time"] < "2025-03-15" else row for row in unlabelled(table)]
+    answers = rows(run("replay", write_rows("t.csv", changed), *(["--model", planted_model] if calibrated else [])))
+    for first, last in (("2025-03-15", "2025-03-18"), ("2025-03-29", "2025-04-05")):
+        pairs = zip(table, answers, strict=True)
+        since = [own for row, own in pairs if first < row["time"] < last and row["device"] and row["fraud"] == "0"]
+        assert sum(answer["decision"] != "approve" for answer in since) < 0.03 * len(since), first
+    assert not any("this device in the last 90 days" in answer["reasons"] for answer in answers)
+
+
+def test_the_built_in_model_does_not_take_a_young_store_for_an_attack():
+    table = [
+        charge(f"c{n}", n / 9000, 5 + n * 37 % 90, card=f"card {n % 1500}", device=f"phone {n % 1500}", online="true")
+        for n in range(9000)
+    ]
+    assert sum(alerts_in(table)) < 90
+
+
 def test_init_proposes_columns_under_other_names(feed):
     table = [{RENAMED.get(name, name): value for name, value in row.items()} for row in rows(feed.read_text())]
     run("init", write_rows("renamed.csv", table), "--out", "c.toml")
@@ -180,7 +200,7 @@ def test_frauds_at_one_shop_show_a_breach_unless_the_shop_is_a_neighbour(serve, 
 
     table = [visit(card, day, f"shop {card % 9}") for card in range(600) for day in range(card % 5, 70, 5)]
     table += [visit(card, 20 + card % 5, "cafe") for card in range(40)]
-    table += [visit(card, 1, "kiosk") for card in (range(30, 40) if shares_customers else range(300, 310))]
+    table += [visit(card, 1, "kiosk") for card in (range(30, 40) if shares_customers else [38, 39, *range(300, 308)])]
     table += [visit(card, 40, "kiosk", "1") for card in range(25)]
     run("replay", write_rows("f.csv", table), "--store", "store", "--out", "s.csv")
     assert ("cafe" in run("breaches", "f.csv")) != shares_customers

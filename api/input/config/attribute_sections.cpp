@@ -21,13 +21,15 @@ void read_options(Section& section, AttributeSpec& spec) {
   if (spec.kind == Kind::kCategory) {
     section.read("risky", spec.risky);
     section.read("safe", spec.safe);
-    for (std::string& value : spec.risky) value = standard_attribute(value);
-    for (std::string& value : spec.safe) value = standard_attribute(value);
+    section.read("card_present", spec.card_present);
+    for (std::vector<std::string>* values : {&spec.risky, &spec.safe, &spec.card_present}) {
+      for (std::string& value : *values) value = standard_attribute(value);
+    }
   }
   section.finish();
   if (spec.hashed && is_charge_field(spec.name)) section.fail("hashed", "is only for attributes, and this is a field");
-  if (spec.hashed && (!spec.risky.empty() || !spec.safe.empty()))
-    section.fail("hashed", "cannot go with risky or safe values");
+  if (spec.hashed && (!spec.risky.empty() || !spec.safe.empty() || !spec.card_present.empty()))
+    section.fail("hashed", "cannot go with lists of values");
 }
 
 }  // namespace

@@ -51,6 +51,7 @@ void mark_values(const SheetColumn& column, const RowSet& rows, AttributeSpec& s
       spec.risky.push_back(value);
     if (is_among(value, "chip emv icc on_file card_on_file credential_on_file recurring authenticated"))
       spec.safe.push_back(value);
+    if (is_among(value, "chip emv icc contactless magstripe swipe swiped")) spec.card_present.push_back(value);
   }
 }
 
@@ -117,6 +118,7 @@ std::string attribute_toml(const AttributeSpec& spec) {
   if (spec.higher_is_riskier) text += "higher_is_riskier = true\n";
   if (!spec.risky.empty()) text += "risky = " + toml_list(spec.risky) + "\n";
   if (!spec.safe.empty()) text += "safe = " + toml_list(spec.safe) + "\n";
+  if (!spec.card_present.empty()) text += "card_present = " + toml_list(spec.card_present) + "\n";
   return text;
 }
 
