@@ -22,7 +22,7 @@ void fill(const std::filesystem::path& path, uint64_t cards) {
   const std::string key = random_secret();
   StoreFolder folder(path, settings.encoder.fingerprint(), key, Secrets(path, {}));
   DiskStore store(folder, {.cache_bytes = size_t{4} << 20}, {.sync = false});
-  Engine engine(settings, {std::make_shared<Model>(Model::formula(false))}, store);
+  Engine engine(settings, {std::make_shared<Model>(Model::built_in(false))}, store);
 
   std::vector<std::pair<CardKey, uint64_t>> by_key;
   Hmac keyed(key);

@@ -68,7 +68,7 @@ class Calibrator {
     result_.period = complete.value_or(whole);
     result_.ends_early = result_.period.until_ms < whole.until_ms;
 
-    model_ = Model::formula(settings_.similarity_only);
+    model_ = Model::built_in(settings_.similarity_only);
     model_.encoder = settings_.encoder.fingerprint();
     model_.settings = settings_.fingerprint();
     for (const ColumnSpec& column : settings_.encoder.columns) {
@@ -91,7 +91,7 @@ class Calibrator {
     }
     learn(holdout_ms);
     if (plan_.portable) {
-      model_.thresholds = Model::formula(settings_.similarity_only).thresholds;
+      model_.thresholds = Model::built_in(settings_.similarity_only).thresholds;
       model_.label_delay_ms.reset();
       result_.has_gap = false;
     }
@@ -187,7 +187,7 @@ class Calibrator {
     if (genuine.size() < Calibration::kChargesToFit || plan_.portable) return;
     const std::vector<float> values =
         sorted_values(genuine, [](const Sample& s) { return s.signals[Signal::kSuspicion]; });
-    const double max_slope = kSteepest * Model::formula(settings_.similarity_only).scale.tail_slope;
+    const double max_slope = kSteepest * Model::built_in(settings_.similarity_only).scale.tail_slope;
     model_.scale = hidden_fraud_share() == 0
                        ? fit_curve(values, {.measured_share = measured_share(values.size(), 0), .max_slope = max_slope})
                        : fit_curve_despite(values, plan_.budgets.fraud_share, max_slope);

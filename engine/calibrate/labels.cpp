@@ -233,7 +233,7 @@ LabelledPeriod find_labelled_period(const Backtest& backtest, const Settings& se
     }
   });
   const auto each_scored = [&](FunctionRef<void(const Record&)> visit) {
-    backtest.run(settings, Model::formula(settings.similarity_only), {.until_ms = until_ms},
+    backtest.run(settings, Model::built_in(settings.similarity_only), {.until_ms = until_ms},
                  [&](const Event& event) { visit(event.record); });
   };
   LabelledPeriod found = survey.finish(std::min(until_ms - 1, history.last_ms()), each_scored);

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "engine/calibrate/examples.hpp"
-#include "engine/signals/attempts.hpp"
+#include "engine/calibrate/presumed_frauds.hpp"
 
 namespace precedent {
 
@@ -21,16 +21,6 @@ size_t missing_in(std::span<const Sample> samples, size_t signal) {
 void add_examples(std::vector<Example>& examples, std::span<const Sample> samples, bool is_fraud, float weight) {
   for (const Sample& sample : samples)
     examples.push_back({&sample, is_fraud, weight, sample.signals[Signal::kSuspicion]});
-}
-
-// Whether a charge has something that a thief would not: a value that is declared safe, or its card's own device.
-bool is_vouched_for(const SignalList& list, const Signals& signals) {
-  for (size_t column = 0; column < signals.cells.size(); ++column) {
-    const AttributeSpec& spec = list.columns()[column];
-    if (is_one_of(signals.cells[column], spec.safe) || (spec.personal && list.of(signals, column)[OfColumn::kUses] > 0))
-      return true;
-  }
-  return false;
 }
 
 // Whether a signal means the same at any issuer: whatever its size, currency, clock, encoder, scales and labels.
@@ -83,7 +73,12 @@ class Trainer {
     for (size_t i = 0; set.portable && i < inputs_.size(); ++i) inputs_[i] = is_portable(set.list, set.list[i]);
     add_examples(examples_, set.genuine, false, set.genuine_weight);
     add_examples(examples_, set.early_genuine, false, 1);
-    if (set.fraud_share > 0) presume_the_most_suspicious_fraud();
+    if (set.fraud_share > 0) {
+      // The trees must find what the presumed frauds have in common, and not the sums that chose them.
+      withhold(Signal::kEvidence);
+      withhold(Signal::kSuspicion);
+      trust_ = presume_frauds(set.list, set.genuine, set.fraud_share, examples_);
+    }
     add_frauds();
   }
 
@@ -124,70 +119,11 @@ class Trainer {
   }
 
  private:
-  // In multiples of `fraud_share`.
-  static constexpr double kSureShare = 0.2;
-  static constexpr double kLaterShare = 0.5;  // Later evidence counts up to what this share of charges exceeds.
-  static constexpr double kTrustedShare = 0.7;
-  static constexpr double kPresumedShare = 0.9;
-  static constexpr double kSuspectedShare = 2;
-  static constexpr double kUnsureShare = 2.5;
-  static constexpr double kDoubtedShare = 1.5;
-
-  static constexpr float kSurestWeight = 3;
+  static constexpr double kDoubtedShare = 1.5;  // Times `fraud_share`.
   static constexpr size_t kEnoughToTrust = 100;
   static constexpr size_t kPlenty = 2000;
 
   double count() const { return static_cast<double>(set_.genuine.size()); }
-
-  // Without labels, the charges that look the most suspicious in hindsight stand in for frauds, the more so the higher
-  // they rank, and the next are left out, as far as the formula can be trusted. The trees see neither its sums nor what
-  // came next, so they must find what those charges had in common at the time.
-  void presume_the_most_suspicious_fraud() {
-    withhold(Signal::kEvidence);
-    withhold(Signal::kSuspicion);
-    const auto top = [&](const std::vector<float>& sorted, double share) {
-      return exceeded_by(sorted, share * set_.fraud_share * count());
-    };
-    const auto sorted_by = [&](Signal signal) {
-      return sorted_values(set_.genuine, [&](const Sample& sample) { return sample.signals[signal]; });
-    };
-    const float most_later = top(sorted_by(Signal::kEvidence), kLaterShare);
-    const auto in_hindsight = [&](const Sample& sample) {
-      return sample.signals[Signal::kSuspicion] + std::min(sample.later_evidence, most_later) / 2;
-    };
-    const std::vector<float> at_the_time = sorted_by(Signal::kSuspicion);
-    const std::vector<float> sorted = sorted_values(set_.genuine, in_hindsight);
-    const float suspected_from = top(at_the_time, kSuspectedShare);
-    const float unsure_from = top(sorted, kUnsureShare);
-    const float presumed_from = top(sorted, kPresumedShare);
-    const float surest_from = top(sorted, kSureShare);
-    trust_ = trust_in_formula(top(at_the_time, kTrustedShare));
-
-    for (size_t i = 0; i < examples_.size(); ++i) {
-      Example& example = examples_[i];
-      const float suspicion = in_hindsight(*example.sample);
-      if ((suspicion <= unsure_from && example.hardness <= suspected_from) || example.sample->has_label ||
-          is_vouched_for(set_.list, example.sample->signals))
-        continue;
-      // The formula knows too little of a card's first charges to call one fraud.
-      example.is_fraud = suspicion > presumed_from && i < set_.genuine.size();
-      const float sureness = suspicion >= surest_from ? 1 : (suspicion - presumed_from) / (surest_from - presumed_from);
-      example.weight *= example.is_fraud ? kSurestWeight * sureness * trust_ * trust_ : 1 - trust_;
-    }
-    std::erase_if(examples_, [](const Example& example) { return example.weight == 0; });
-  }
-
-  // From 0 to 1. Where its most suspicious charges are vouched for as often as any others, they are mostly genuine.
-  float trust_in_formula(float presumed_from) const {
-    Spread all;
-    Spread top;
-    for (const Sample& sample : set_.genuine) {
-      const double vouched = is_vouched_for(set_.list, sample.signals) ? 1 : 0;
-      all.add(vouched);
-      if (sample.signals[Signal::kSuspicion] > presumed_from) top.add(vouched);
-    }
-    return all.sum == 0 || top.count == 0 ? 1 : static_cast<float>(std::max(0.0, 1 - top.mean() / all.mean()));
-  }
 
   // Planted charges weigh as much as a common rate of fraud, less as real frauds grow in number. A few real ones weigh
   // more each, so that they are not drowned.
@@ -281,7 +217,6 @@ Fusion train_fusion(const TrainingSet& set) {
       fusion.required.push_back(signal);
   }
   fusion.is_portable = set.portable;
-
   return fusion;
 }
 

@@ -65,7 +65,7 @@ std::optional<Separation> separation(const Backtest& backtest, const Settings& s
     if (truth == Truth::kUnknown || (fraud && !against_fraud)) return;
     (fraud || event.kind == Event::Kind::kDryRun ? suspects : genuine).push_back(event.record.answer.similarity);
   };
-  backtest.run(settings, Model::formula(settings.similarity_only), period, sort_out,
+  backtest.run(settings, Model::built_in(settings.similarity_only), period, sort_out,
                {.impostor_every = against_fraud ? 0 : kImpostorEvery});
   if (genuine.size() < kLeastOfEach || suspects.size() < kLeastOfEach) return std::nullopt;
   std::ranges::sort(genuine);

@@ -152,8 +152,8 @@ ColumnWording wording_of(const Judged& judged, size_t column) {
   const int64_t retained_ms = time_ms - judged.past.oldest_ms();
   const int64_t known_ms =
       std::min(retained_ms, floor_div(time_ms - std::min(time_ms, signals.known_from_ms), kDayMs) * kDayMs);
-  return {judged,  judged.model.list.columns()[column], judged.model.list.of(signals, column), signals, retained_ms,
-          known_ms};
+  const SignalList& list = judged.model.list;
+  return {judged, list.columns()[column], list.of(signals, column), signals, retained_ms, known_ms};
 }
 
 }  // namespace

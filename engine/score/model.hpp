@@ -79,9 +79,10 @@ struct Model {
   std::optional<Fusion> fusion;
   Thresholds thresholds;
 
-  // The label-free sum alone, which every calibration starts from. Its curves are rounded from a calibration on
-  // `precedent simulate`'s population. It flags charges for review, and declines none.
-  static Model formula(bool similarity_only);
+  // The built-in model's formula, which every calibration starts from. `load_model` gives it with its trees. Its curves
+  // are rounded from a calibration on `precedent simulate`'s population. It flags charges for review, and declines
+  // none.
+  static Model built_in(bool similarity_only);
 
   // The same model, for answers that have another list of signals. Those that the list lacks are always missing.
   Model made_for(const SignalList& list) const;

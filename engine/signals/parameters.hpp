@@ -7,7 +7,7 @@
 namespace precedent {
 
 // The tuned constants that shape a score. A model carries them, so that its id means one behaviour. These values are
-// what a model file of format 1 means, and must stay: tune in `Model::formula`.
+// what a model file of format 1 means, and must stay: tune in `Model::built_in`.
 #define PRECEDENT_PARAMETERS(X)                                                      \
   /* The label-free sum. */                                                          \
   X(float, below_onset, 0.02) /* Keeps ordinary charges in order instead of tied. */ \

@@ -80,12 +80,12 @@ TEST_CASE("A labelled model is deterministic, survives its file, and keeps the s
 }
 
 TEST_CASE("A model's file carries its constants, and a shadow is judged by its own") {
-  Model tuned = Model::formula(false);
+  Model tuned = Model::built_in(false);
   tuned.parameters.ordinary_evidence = 0.3F;
   tuned.parameters.habit_relief = 0.5F;
   const auto read = std::make_shared<Model>(model_from_json(model_to_json(tuned), "m.json"));
   CHECK(read->parameters == tuned.parameters);
-  CHECK(read->id != model_from_json(model_to_json(Model::formula(false)), "m.json").id);
+  CHECK(read->id != model_from_json(model_to_json(Model::built_in(false)), "m.json").id);
 
   const std::vector<Event> events = population(6, 10, 600);
   const std::vector<Event> beside = uninterrupted(events, {}, 1, {built_in_rulebook().model, read});

@@ -17,7 +17,7 @@ using Follow = FollowUp::Kind;
 Event jewellery(double day, std::string_view card = "a") { return charge_on(card, day, 1800, "jeweller", "5944"); }
 
 Rulebook declining_above(double score) {
-  Model model = Model::formula(false);
+  Model model = Model::built_in(false);
   model.thresholds = {score, score, true};
   return {std::make_shared<Model>(model)};
 }

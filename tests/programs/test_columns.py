@@ -46,7 +46,11 @@ def test_a_portable_model_keeps_nothing_of_its_history_but_trees(feed):
     read = {node[1] for node in model["fusion"]["nodes"] if len(node) > 1}
     assert "device.age" in read and not read & {"amount", "hour", "network_score.value", "merchant.cards_1d"}
     assert not model["population"]["histograms"] and model["thresholds"]["decline"] is None
-    assert {column["name"] for column in model["columns"] if column["values"]} == {"entry_mode", "cvv_check", "three_ds"}
+    assert {column["name"] for column in model["columns"] if column["values"]} == {
+        "entry_mode",
+        "cvv_check",
+        "three_ds",
+    }
 
 
 @pytest.mark.parametrize("shared", [lambda n: ("mobile", "desktop", "tablet")[n % 3], lambda n: f"till {n % 40}"])

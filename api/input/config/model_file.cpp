@@ -276,7 +276,7 @@ Model built_in_model() {
 }
 
 std::shared_ptr<const Model> load_model(const std::filesystem::path& path, Settings& settings) {
-  if (path.empty()) return std::make_shared<Model>(settings.similarity_only ? Model::formula(true) : built_in_model());
+  if (path.empty()) return std::make_shared<Model>(settings.similarity_only ? Model::built_in(true) : built_in_model());
   auto model = std::make_shared<Model>(read_model(path));
   settings.encoder.centre_on(model->text_means);
   constexpr std::string_view kAdvice = "Use the configuration that it was calibrated with, or calibrate again";

@@ -192,7 +192,7 @@ class Evaluator {
     const Settings settings =
         parse_config(offline_resource("config/textbook.toml").value_or(""), "textbook.toml").settings;
     std::vector<double> scores;
-    each_trial(Censored(timeline_, kDistantPastMs, 0), settings, Model::formula(true),
+    each_trial(Censored(timeline_, kDistantPastMs, 0), settings, Model::built_in(true),
                [&](const Answer& answer) { scores.push_back(answer.signals[Signal::kSuspicion]); });
     return scores;
   }

@@ -2,7 +2,7 @@
 
 namespace precedent {
 
-Model Model::formula(bool similarity_only) {
+Model Model::built_in(bool similarity_only) {
   const auto flag = [](float surprise) { return Curve{{0, 1}, {0, surprise}, 1}; };
   Model model;
   model.similarity_only = similarity_only;
