@@ -19,9 +19,10 @@ float least_evidence(const VisitsByDay& visits) {
 
 // Whether a merchant has much fraud, and these cards are about as large a part of its other customers as of its
 // victims. Where stolen numbers are merely used at it, they are a far larger part of its victims.
-bool is_neighbour_at_fault(const KeyMemory& other, const std::set<uint64_t>& cards) {
-  constexpr size_t kOneIn = 10;
-  if (other.count_flagged(Attempt::kFraud, 0, other.size()) * kOneIn < other.size()) return false;
+bool is_neighbour_at_fault(const KeyMemory& other, const std::set<uint64_t>& cards, double least_share) {
+  constexpr size_t kFraudOneIn = 10;
+
+  if (other.count_flagged(Attempt::kFraud, 0, other.size()) * kFraudOneIn < other.size()) return false;
   const auto is_fraud = [&](size_t row) { return (other.cell(row, Attempt::kFlags) & Attempt::kFraud) != 0; };
   std::vector<int64_t> frauds;
   std::set<uint64_t> victims;
@@ -40,17 +41,22 @@ bool is_neighbour_at_fault(const KeyMemory& other, const std::set<uint64_t>& car
     return static_cast<size_t>(std::ranges::count_if(some, [&](uint64_t card) { return cards.contains(card); }));
   };
   const size_t shared = among(customers);
-  return shared >= 2 && shared * kOneIn >= customers.size() &&
+  return shared >= 2 && static_cast<double>(shared) >= least_share * static_cast<double>(customers.size()) &&
          2 * shared * victims.size() >= among(victims) * customers.size();
 }
 
 // A merchant that defrauds its own customers makes victims of its neighbours' too. Clears the marks that came about so,
 // and says whether there were any.
-bool clear_neighbours_victims(const Breach& breach, KeyMemory& merchant, MerchantOfFraud merchant_of) {
+bool clear_neighbours_victims(const Breach& breach, KeyMemory& merchant, const VisitsByDay& visits,
+                              MerchantOfFraud merchant_of) {
   const size_t first = merchant.until(breach.from_day * kDayMs - 1);
   const size_t end = merchant.until(breach.until_day * kDayMs - 1);
   const std::span<const uint64_t> visitors = merchant.cards().first(end).subspan(first);
   const std::set<uint64_t> cards(visitors.begin(), visitors.end());
+  // Any merchant shares some by chance. A busy day has about as many visits as there are cards.
+  uint64_t all_cards = 1;
+  for (const auto& [day, counted] : visits) all_cards = std::max(all_cards, counted.all);
+  const double least_share = std::max(0.1, 3 * static_cast<double>(cards.size()) / static_cast<double>(all_cards));
   std::map<uint32_t, bool> at_fault;
   bool has_cleared = false;
   for (size_t row = first; row < end; ++row) {
@@ -58,7 +64,7 @@ bool clear_neighbours_victims(const Breach& breach, KeyMemory& merchant, Merchan
     if (mark == 0) continue;
     const auto [known, is_new] = at_fault.try_emplace(mark);
     if (const KeyMemory* other = is_new ? merchant_of(merchant.cards()[row], mark) : nullptr)
-      known->second = is_neighbour_at_fault(*other, cards);
+      known->second = is_neighbour_at_fault(*other, cards, least_share);
     if (known->second) merchant.set_mark(row, 0);
     has_cleared = has_cleared || known->second;
   }
@@ -102,7 +108,7 @@ std::vector<FoundBreach> rank_breaches(std::map<uint64_t, KeyMemory>& merchants,
       return false;
     });
     if (!best) return ranked;
-    if (clear_neighbours_victims(*best, merchants.at(best->merchant), merchant_of)) continue;
+    if (clear_neighbours_victims(*best, merchants.at(best->merchant), visits, merchant_of)) continue;
     ranked.push_back(describe_breach(*best, merchants.at(best->merchant), victims));
     for (const uint64_t tag : suspects) {
       KeyMemory& merchant = merchants.at(tag);

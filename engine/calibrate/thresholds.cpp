@@ -105,10 +105,11 @@ class ThresholdFitter {
     }
     // These trees were taught that the top is fraud, so their margins cannot show how much of it is. They only put the
     // charges in order, and each rank gets the surprise that the formula has there.
+    constexpr float kSlopeBeyondTheTop = 0.5;  // Nothing measures it, so it is gentle.
     const std::vector<float> suspicions =
         sorted_values(genuine_, [](const Sample& sample) { return sample.signals[Signal::kSuspicion]; });
     fusion.scale = fit_curve_by_rank(
-        margins, [&](size_t rank) { return model_.scale(suspicions[rank]); }, 1);
+        margins, [&](size_t rank) { return model_.scale(suspicions[rank]); }, kSlopeBeyondTheTop);
   }
 
   bool find_gap() {
