@@ -12,6 +12,7 @@ namespace precedent {
 namespace {
 
 constexpr size_t kEnoughExamples = 30;
+constexpr size_t kPlenty = 2000;  // Frauds that bear deep trees.
 
 size_t missing_in(std::span<const Sample> samples, size_t signal) {
   return static_cast<size_t>(
@@ -121,7 +122,6 @@ class Trainer {
  private:
   static constexpr double kDoubtedShare = 1.5;  // Times `fraud_share`.
   static constexpr size_t kEnoughToTrust = 100;
-  static constexpr size_t kPlenty = 2000;
 
   double count() const { return static_cast<double>(set_.genuine.size()); }
 
@@ -181,13 +181,16 @@ Trees train_on_aggregates(const TrainingSet& set) {
   std::vector<Example> examples;
   add_examples(examples, set.genuine, false, set.genuine_weight);
   add_examples(examples, set.frauds, true, 1);
-  return train_trees(
-      set.list, examples,
-      {inputs,
-       {{"max_depth", "7"}, {"eta", "0.06"}, {"min_child_weight", "0.3"}, {"lambda", "3"}, {"colsample_bynode", "0.5"}},
-       320,
-       150'000,
-       false});
+  return train_trees(set.list, examples,
+                     {inputs,
+                      {{"max_depth", set.frauds.size() >= kPlenty ? "7" : "4"},
+                       {"eta", "0.06"},
+                       {"min_child_weight", "0.3"},
+                       {"lambda", set.frauds.size() >= kPlenty ? "3" : "10"},
+                       {"colsample_bynode", "0.5"}},
+                      320,
+                      150'000,
+                      false});
 }
 
 Fusion train_fusion(const TrainingSet& set) {
