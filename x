@@ -19,6 +19,7 @@ usage: ./x COMMAND
   bench [PART...]  measure speed, scale and encodings; see bench/run.py --help
   package          build a .deb in build/
   debian13         build and test in a bare Debian 13, and pass a store and a model both ways; needs root
+  kafka PORT       run an empty Apache Kafka broker on 127.0.0.1:PORT; PROPERTY=VALUE words may follow
   embedder         serve all-MiniLM-L6-v2 on 127.0.0.1:8081
 EOF
 }
@@ -34,6 +35,7 @@ build() {
 program_tests() {
   need "${TEST_PACKAGES[@]}"
   need_promtool
+  need_kafka
   python_tools tests
   build/venv-tests/bin/pytest "$@"
 }
@@ -73,6 +75,7 @@ case $command in
     cpack --config build/release/CPackConfig.cmake -B build
     ;;
   debian13) source scripts/debian13.sh ;;
+  kafka) source scripts/kafka.sh ;;
   embedder) source scripts/embedder.sh ;;
   help | --help | -h) usage ;;
   *)

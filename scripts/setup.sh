@@ -4,10 +4,11 @@
 BUILD_PACKAGES=(
   g++ cmake ninja-build ccache pkgconf tzdata catch2 'libboost-dev (>= 1.81) | libboost1.81-dev' libcctz-dev libcli11-dev
   libcurl4-openssl-dev libeigen3-dev libfmt-dev libhnswlib-dev libhwy-dev libicu-dev libjemalloc-dev libjs-chart.js
-  librapidcheck-dev librocksdb-dev libspdlog-dev libssl-dev libtomlplusplus-dev libxgboost-dev libxxhash-dev
-  nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
+  librapidcheck-dev librdkafka-dev librocksdb-dev libspdlog-dev libssl-dev libtomlplusplus-dev libxgboost-dev
+  libxxhash-dev nlohmann-json3-dev prometheus-cpp-dev zlib1g-dev
 )
 TEST_PACKAGES=('chromium | chromium-browser' 'chromium-driver | chromium-chromedriver' curl dpkg-dev file jq openssl)
+KAFKA_PACKAGES=(default-jre-headless maven)
 CLANG_PACKAGES=(clang libclang-rt-dev llvm)
 BENCH_PACKAGES=(libbenchmark-dev libfaiss-dev libopenblas-dev time)
 LINT_PACKAGES=(clang clang-format clang-tidy eslint libomp-dev node-typescript shellcheck "${BENCH_PACKAGES[@]}")
@@ -47,4 +48,19 @@ need_promtool() {
   as_root apt-get update -qq
   (cd build/tools && { apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus; } &&
     dpkg-deb --extract prom*.deb .)
+}
+
+# Fetches a broker's jars into build/kafka/libs, unless they are up to date. Brokers that start together take turns.
+need_kafka() {
+  mkdir -p build/kafka
+  {
+    flock 9
+    ! { command -v java >/dev/null && cmp -s scripts/kafka/pom.xml build/kafka/pom.xml; } || return 0
+    need "${KAFKA_PACKAGES[@]}"
+    echo "Fetching Apache Kafka through Maven." >&2
+    rm -rf build/kafka/{libs,pom.xml}
+    mvn --quiet --batch-mode --strict-checksums --file scripts/kafka/pom.xml dependency:copy-dependencies \
+      -DoutputDirectory="$PWD/build/kafka/libs" >&2
+    cp scripts/kafka/pom.xml build/kafka/
+  } 9>build/kafka/lock
 }
