@@ -218,7 +218,7 @@ void Engine::take_charge(Event& event) {
                                                             : Learners::kAll;
   if (authorisation) {
     Event whole = as_whole(record, *authorisation);
-    event.authorisations_label = authorisation->final_label();
+
     Job& job = start_judging(whole, Learners::kNobody, home);
     look_up_for_rules(job, event, named, learners);
     job.lookups.confirmed_increment = confirmed_increment(charge, *authorisation);

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "engine/base/errors.hpp"
-#include "engine/base/text.hpp"
 #include "engine/decide/retry.hpp"
 #include "engine/engine.hpp"
 
@@ -19,6 +18,11 @@ std::optional<Record> first_of_chain(Storage& storage, const Charge& increment) 
   return named && !named->is_increment ? named : std::nullopt;
 }
 
+bool was_disputed(const Record& increment) {
+  return std::ranges::any_of(increment.follow_ups,
+                             [](const FollowUp& next) { return next.kind == FollowUp::Kind::kFraud && !next.is_copy; });
+}
+
 }  // namespace
 
 // Absent unless the charge names an authorisation that it can be part of. It is then a charge like any other.
@@ -31,16 +35,7 @@ std::optional<Record> Engine::authorisation_of(const Charge& increment) {
   } catch (const DamageError&) {
     return std::nullopt;
   }
-  if (!named) return named;
-  const Charge& first = named->charge;
-  const auto agree = [](std::string_view own, std::string_view other) {
-    return own.empty() || tag_of(own) == tag_of(other);
-  };
-  const bool belongs =
-      first.card == increment.card && first.is_attempt() && first.time.unix_ms >= horizon_ms_ &&
-      agree(increment.currency, first.currency) &&
-      (increment.merchant.empty() ? first.merchant_name.empty() || agree(increment.merchant_name, first.merchant_name)
-                                  : agree(increment.merchant, first.merchant));
+  const bool belongs = named && increment.can_add_to(named->charge) && named->charge.time.unix_ms >= horizon_ms_;
   return belongs && !named->is_full() ? named : std::nullopt;
 }
 
@@ -98,8 +93,7 @@ void Engine::finish_increment(Event& event, Event& whole, bool learn) {
 void Engine::update_related(const Record& record, const FollowUp& cause, bool was_awaited) {
   using enum FollowUp::Kind;
   try {
-    if (!record.is_increment)
-      return cause.is_verdict() && !cause.is_exported ? label_increments(record, cause) : void();
+    if (!record.is_increment) return cause.is_verdict() && !cause.is_copy ? label_increments(record, cause) : void();
     finish_segment();
     std::optional<Record> authorisation = first_of_chain(storage_, record.charge);
     if (!authorisation) return;
@@ -113,8 +107,8 @@ void Engine::update_related(const Record& record, const FollowUp& cause, bool wa
     if (cause.kind == kIncremented && record.awaited.empty() && authorisation->standing().label == Label::kFraud)
       label_increments(*authorisation, cause);
     // A file's label column says "genuine" of every row that was not itself disputed.
-    if (cause.is_exported || (!cause.is_verdict() && cause.kind != kCleared) ||
-        (was_awaited && cause.is_label() && cause.kind != kFraud))
+    if (cause.is_copy || (!cause.is_verdict() && cause.kind != kCleared) ||
+        (was_awaited && cause.is_label() && cause.kind != kFraud && !was_disputed(record)))
       return;
     FollowUp passed = cause;
     passed.has_own_time = cause.has_own_time || was_awaited;
@@ -134,6 +128,7 @@ void Engine::label_increments(const Record& authorisation, const FollowUp& cause
     increment->follow_ups.push_back({.kind = static_cast<FollowUp::Kind>(label),
                                      .arrived_ms = std::max(cause.arrived_ms, last_ms),
                                      .by = cause.by,
+                                     .is_copy = true,
                                      .received_ms = cause.received_ms});
     storage_.update(*increment);
   }

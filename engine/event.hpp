@@ -56,8 +56,7 @@ struct Event {
   std::shared_ptr<const Operation> operation;
   Status status = Status::kDone;
   size_t erased_charges = 0;
-  size_t changed_entries = 0;                    // Added to a list, or removed from it.
-  Label authorisations_label = Label::kUnknown;  // For an increment: the `final_label` of what it adds to.
+  size_t changed_entries = 0;  // Added to a list, or removed from it.
 
   // For a follow-up: it waits for its charge from `record.arrived_ms` until this time, if that is later.
   int64_t wait_until_ms = 0;

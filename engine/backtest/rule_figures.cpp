@@ -19,8 +19,7 @@ ptrdiff_t strictness(Decision decision) {
 void RuleBacktest::add(const Event& event, const Rates& rates) {
   const Record& record = event.record;
   const Answer& answer = record.answer;
-  const Truth truth =
-      record.is_increment && event.authorisations_label == Label::kFraud ? Truth::kFraud : truth_of(record);
+  const Truth truth = truth_of(record);
   const double money = record.charge.is_spending()
                            ? record.charge.amount.major() * rates.of(pack_currency(record.charge.currency)).value_or(1)
                            : 0;

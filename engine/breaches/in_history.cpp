@@ -15,7 +15,7 @@ void each_attempt(const History& history, FunctionRef<void(const Record&, uint64
   history.each_batch(history.last_ms() + 1, [&](std::span<Event> events) {
     for (const Event& event : events) {
       const Charge& charge = event.record.charge;
-      if (charge.is_attempt() && charge.increment_of().empty() && charge.time.unix_ms >= history.first_ms())
+      if (charge.is_attempt() && !event.record.is_increment && charge.time.unix_ms >= history.first_ms())
         visit(event.record, number++);
     }
   });

@@ -115,6 +115,7 @@ class Calibrator {
     ColumnSurvey columns(settings_.scored_columns(), std::midpoint(result_.period.from_ms, result_.period.until_ms));
     backtest_.history.each_batch(result_.period.until_ms, [&](std::span<Event> events) {
       for (const Event& event : events) {
+        if (event.record.is_increment) continue;
         const Truth truth = truth_of(event.record);
         if (truth == Truth::kGenuine) counter.add(event.record.charge);
         columns.add(event.record);

@@ -58,6 +58,7 @@ class NewCards {
     charge.id += '\0';
     // The copy keeps its labels for calibration, but they must not arrive, or other cards would see each fraud twice.
     copy.record.awaited = event.record.awaited;
+    copy.record.is_part_of_fraud = event.record.is_part_of_fraud;
     for (FollowUp& next : copy.record.awaited) next.arrived_ms = kNeverMs;
     if (++found->second.charges == kMostCharges || charge.time.unix_ms - found->second.started_ms > kLongestMs)
       copies_.erase(found);

@@ -42,6 +42,15 @@ double kilometres_between(Place from, Place to) {
   return kEarthDiameterKm * std::asin(std::sqrt(std::clamp(chord, 0.0, 1.0)));
 }
 
+bool Charge::can_add_to(const Charge& first) const {
+  const auto agree = [](std::string_view own, std::string_view other) {
+    return own.empty() || tag_of(own) == tag_of(other);
+  };
+  return is_spending() && first.card == card && first.is_attempt() && agree(currency, first.currency) &&
+         (merchant.empty() ? first.merchant_name.empty() || agree(merchant_name, first.merchant_name)
+                           : agree(merchant, first.merchant));
+}
+
 bool Charge::is_refund() const { return amount.ticks < 0 || kind == "refund"; }
 
 bool Charge::is_remote() const {

@@ -126,6 +126,8 @@ struct Charge {
   bool is_remote() const;
   // The id of the authorisation that it says it adds to, if any.
   std::string_view increment_of() const { return attribute("increment_of"); }
+  // Whether it agrees with that authorisation in card, merchant and currency.
+  bool can_add_to(const Charge& first) const;
 
   // Feeds that have no merchant id are told apart by the merchant's name.
   std::string_view merchant_or_name() const { return merchant.empty() ? merchant_name : merchant; }

@@ -157,6 +157,7 @@ bool Record::was_declined_by_issuer() const {
 }
 
 Label Record::final_label() const {
+  if (is_part_of_fraud) return Label::kFraud;
   if (awaited.empty() || (awaited.size() == 1 && follow_ups.empty()))
     return label_after(Label::kUnknown, awaited.empty() ? follow_ups : awaited);
   std::vector<FollowUp> all = follow_ups;

@@ -46,7 +46,7 @@ struct FollowUp {
   std::string id{};           // Of an outcome. Two with the same one are the same message.
   bool has_own_time = false;  // Its sender gave `arrived_ms`, and it takes its place among the others by that.
   bool untimed = false;       // Its file gave no time. Not stored.
-  bool is_exported = false;   // An export has it on every charge of its authorisation, so it is not passed on.
+  bool is_copy = false;       // Every charge of its authorisation has it, so it is not passed on.
   // The time of the newest charge when a service took it, so that a replay can take it at the same point.
   std::optional<int64_t> received_ms{};
 
@@ -92,6 +92,8 @@ struct Record {
   uint64_t replacement = 0;
   // Set by a file's reader if an increment names it, for storage that keeps few records. Not stored.
   bool has_increments = false;
+  // Set by a file's reader if any row of its authorisation ends as fraud. Not stored, and never scored.
+  bool is_part_of_fraud = false;
 
   Standing standing() const;
   // Whether the issuer's last word, arrived or not, is that it declined the charge.

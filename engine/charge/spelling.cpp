@@ -120,13 +120,17 @@ std::vector<CardKey> possible_keys(std::string_view card, Hmac& keyed) {
   return keys;
 }
 
+std::string_view without_point_zero(std::string_view text) {
+  const std::string_view whole = text.substr(0, text.size() - 2);
+  return text.ends_with(".0") && all_digits(whole) ? whole : text;
+}
+
 std::string standard_text(std::string Charge::*member, std::string_view text) {
   std::string value = normalised(text);
   if (member == &Charge::currency) make_upper_code(value);
   if (member == &Charge::country && value.size() <= 3 && make_upper_code(value)) shorten_country(value);
   if (member == &Charge::category) restore_code(value);
-  if (member == &Charge::merchant && value.ends_with(".0") && all_digits(without_zero_fraction(value)))
-    value.resize(value.size() - 2);
+  if (member == &Charge::merchant) value.resize(without_point_zero(value).size());
   return member == &Charge::kind ? folded(value) : value;
 }
 

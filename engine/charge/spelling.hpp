@@ -20,6 +20,9 @@ bool is_card_number(std::string_view standard);
 // the text as it is given first, then the standard key, and then those of common odd spellings.
 std::vector<CardKey> possible_keys(std::string_view card, Hmac& keyed);
 
+// A data frame writes the code 411111 as 411111.0.
+std::string_view without_point_zero(std::string_view text);
+
 // The standard spelling of a value of the text field `member`.
 std::string standard_text(std::string Charge::*member, std::string_view text);
 std::string standard_attribute(std::string_view text);

@@ -5,6 +5,7 @@
 #include "engine/base/random.hpp"
 #include "engine/base/text.hpp"
 #include "engine/charge/placeholder.hpp"
+#include "engine/charge/spelling.hpp"
 #include "engine/recall/key_memory.hpp"
 
 namespace precedent {
@@ -26,8 +27,7 @@ std::optional<Grouping::Group> Grouping::of(const Charge& charge, const CardKey&
   for (const Part& part : parts_) {
     std::string_view value = part.column.text(charge, spare);
     if (value.empty() || (part.is_key && is_placeholder(value))) return std::nullopt;
-    // A data frame writes the BIN 411111 as 411111.0.
-    if (value.ends_with(".0") && all_digits(value.substr(0, value.size() - 2))) value.remove_suffix(2);
+    value = without_point_zero(value);
     group.values += Random(part.tag ^ Random(tag_of(value)).next()).next();
   }
   return group;

@@ -15,7 +15,7 @@ constexpr uint64_t kHasAmount = 1;
 constexpr uint64_t kHasId = 2;
 constexpr uint64_t kHasOwnTime = 4;
 constexpr uint64_t kWasReceived = 8;
-constexpr uint64_t kIsExported = 16;
+constexpr uint64_t kIsCopy = 16;
 
 constexpr int64_t kMaxTicks = Amount::kMaxMajor * Amount::kPerMajor;
 constexpr int64_t kMaxOffsetMinutes = 24L * 60;
@@ -157,7 +157,7 @@ void write(Writer& out, const std::vector<FollowUp>& follow_ups) {
     out.text(follow_up.note);
     out.count((follow_up.amount ? kHasAmount : 0) | (follow_up.id.empty() ? 0 : kHasId) |
               (follow_up.has_own_time ? kHasOwnTime : 0) | (follow_up.received_ms ? kWasReceived : 0) |
-              (follow_up.is_exported ? kIsExported : 0));
+              (follow_up.is_copy ? kIsCopy : 0));
     if (!follow_up.id.empty()) out.text(follow_up.id);
     if (follow_up.amount) out.integer(follow_up.amount->ticks);
     out.integer(follow_up.arrived_ms);
@@ -172,8 +172,8 @@ void read(Reader& in, std::vector<FollowUp>& follow_ups) {
     follow_up.untimed = false;
     follow_up.by = in.text();
     follow_up.note = in.text();
-    const uint64_t flags = in.count(2 * kIsExported - 1);
-    follow_up.is_exported = (flags & kIsExported) != 0;
+    const uint64_t flags = in.count(2 * kIsCopy - 1);
+    follow_up.is_copy = (flags & kIsCopy) != 0;
     follow_up.has_own_time = (flags & kHasOwnTime) != 0;
     follow_up.id = (flags & kHasId) != 0 ? in.text() : std::string_view();
     follow_up.amount = (flags & kHasAmount) != 0 ? std::optional(Amount{in.integer(kMaxTicks)}) : std::nullopt;

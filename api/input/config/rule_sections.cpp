@@ -92,7 +92,7 @@ void read_rule(Section& section, Rule& rule, const Scope& scope) {
   section.read("shadow", rule.shadow);
   section.read("weakens_decline", rule.weakens_decline);
   if (const std::optional<Moment> expires = read_moment(section, "expires", scope.zone))
-    rule.expires_ms = end_of(*expires, scope.zone);
+    rule.expires_ms = read_expiry(*expires, scope.zone);
   section.finish();
   if (!decision) section.fail("decision", "is needed");
   rule.decision = static_cast<Decision>(*decision);

@@ -99,7 +99,7 @@ std::optional<int64_t> read_duration_ms(std::string_view text) {
   return std::nullopt;
 }
 
-int64_t end_of(Moment moment, Zone zone) {
+int64_t read_expiry(Moment moment, Zone zone) {
   // Digits that were meant as a date, or as a number of days, are read as Unix time.
   constexpr int64_t kYear1980Ms = 3652 * kDayMs;
   if (moment.unix_ms < kYear1980Ms) throw FieldError("expires", "is before 1980. Write a date as 2030-12-31");

@@ -33,7 +33,7 @@ class Zone {
 };
 
 // The time itself or, for a bare date, the end of its day. Throws FieldError if it cannot be meant as an expiry.
-int64_t end_of(Moment moment, Zone zone);
+int64_t read_expiry(Moment moment, Zone zone);
 
 // Days since 1970, if there is such a date.
 std::optional<int64_t> days_of(int year, int month, int day);

@@ -79,7 +79,7 @@ class ListReader {
     list_change(list_, read.values, {}, {}, any_key_);
     if (const std::optional<Moment> time = moment(times_[0], row)) read.time_ms = time->unix_ms;
     if (const std::optional<Moment> expires = moment(times_[1], row))
-      read.expires_ms = end_of(*expires, options_.time.zone);
+      read.expires_ms = read_expiry(*expires, options_.time.zone);
     read.note = read_note(note_.text(row, spare_), "note");
     return read;
   }

@@ -48,7 +48,7 @@ std::string RowIdentifier::identify(RowContent& row, bool is_export) {
   const bool was_known = !masked.empty() && known_ != nullptr && known_->held_key && is_known(charge.id);
   for (FollowUp& follow_up : row.follow_ups) {
     follow_up.id = id_without_numbers(follow_up.id, keyed_);
-    follow_up.is_exported = is_export;
+    follow_up.is_copy = is_export;
   }
   if (row.has_charge) hash_attributes(charge, wanted_.hashed, keyed_);
   if (!row.has_charge) {

@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "api/input/files/row_identifier.hpp"
-#include "engine/base/hash.hpp"
 #include "engine/encode/encoder.hpp"
 #include "store/format/record_codec.hpp"
 
@@ -28,7 +27,7 @@ Timeline::Timeline(FileSet& files, const Plan& plan, BadRows& bad)
 
     if (!row.has_charge) return;
     if (generated) charge.id += "-1";
-    if (!charge.increment_of().empty()) incremented_.insert(quick_hash(charge.increment_of()));
+    increments_.note(charge);
     bytes.clear();
     Writer out(bytes);
     out.fixed(charge.card);
@@ -60,6 +59,12 @@ Timeline::Timeline(FileSet& files, const Plan& plan, BadRows& bad)
   patches_.finish();
   sorting.wait();
   bad.draft(files.size(), [&](size_t file) { return files.open(file); });
+  if (increments_.empty()) return;
+  Cursor cursor(*this, kDistantFutureMs);
+  std::vector<std::string> kept;
+  for (Event event; cursor.next(event, kept);) {
+    if (event.kind == Event::Kind::kCharge) increments_.join(event.record);
+  }
 }
 
 Timeline::Cursor::Cursor(const Timeline& timeline, int64_t until_ms)
@@ -68,7 +73,7 @@ Timeline::Cursor::Cursor(const Timeline& timeline, int64_t until_ms)
       until_ms_(until_ms),
       label_delay_ms_(timeline.label_delay_ms_),
       embedding_(timeline.embedding_),
-      incremented_(timeline.incremented_) {}
+      increments_(timeline.increments_) {}
 
 bool Timeline::Cursor::next(Event& event, std::vector<std::string>& kept) {
   Record& record = event.record;
@@ -107,7 +112,7 @@ bool Timeline::Cursor::next(Event& event, std::vector<std::string>& kept) {
     schedule(record.awaited, record.charge.time.unix_ms, label_delay_ms_);
     event.kind = Event::Kind::kCharge;
     event.is_vetted = true;
-    record.has_increments = !incremented_.empty() && incremented_.contains(quick_hash(record.charge.id));
+    increments_.mark(record);
     record.arrived_ms = record.charge.time.unix_ms;
     return true;
   }

@@ -3,12 +3,12 @@
 #include <cstddef>
 #include <optional>
 #include <string>
-#include <unordered_set>
 #include <vector>
 
 #include "api/input/embedders/embedding_stage.hpp"
 #include "api/input/files/file_set.hpp"
 #include "api/input/files/id_resolver.hpp"
+#include "api/input/files/increments.hpp"
 #include "engine/calibrate/daily_counts.hpp"
 #include "engine/calibrate/history.hpp"
 
@@ -56,6 +56,7 @@ class Timeline final : public History {
     bool next(Batch& batch);
 
    private:
+    friend Timeline;
     bool next(Event& event, std::vector<std::string>& kept);
 
     Sorter::Cursor rows_;
@@ -63,7 +64,7 @@ class Timeline final : public History {
     int64_t until_ms_;
     int64_t label_delay_ms_;
     EmbeddingStage* embedding_;
-    const std::unordered_set<uint64_t>& incremented_;
+    const Increments& increments_;
   };
 
  private:
@@ -72,7 +73,7 @@ class Timeline final : public History {
   int64_t label_delay_ms_;
   EmbeddingStage* embedding_;
   size_t threads_;
-  std::unordered_set<uint64_t> incremented_;  // Hashes of the ids that increments name.
+  Increments increments_;
   DailyCounts times_;
   int64_t first_ms_ = kDistantFutureMs;
   int64_t last_ms_ = kDistantPastMs;

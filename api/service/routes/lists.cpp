@@ -55,7 +55,7 @@ void change_entries(Call& call, bool adds) {
   call.each_item(Fields(body, {"entries"}).required("entries"), "entries", [&](const Json& item) {
     const Fields fields = adds ? Fields(item, {"value", "expires", "note"}) : Fields(item, {"value"});
     const std::optional<Moment> expires = fields.moment("expires", zone);
-    const ListEntry entry{expires ? end_of(*expires, zone) : kNeverMs,
+    const ListEntry entry{expires ? read_expiry(*expires, zone) : kNeverMs,
                           operation.author.time_ms,
                           {},
                           call.caller,
