@@ -10,12 +10,13 @@ usage() {
 usage: ./x COMMAND
 
   demo [--serve]   a tour, on simulated charges; --serve leaves the console running
+  cluster          two replicas on a real Kafka broker, with one killed under load
   build            build build/release/precedent
   model            train the built-in model again, on simulated charges
   test [WORDS]     run the tests; WORDS go to pytest, and skip the unit tests
   lint [--fix]     check formatting, and run the linters and type checkers
   sanitize         run the tests under the sanitizers, and each fuzzer briefly
-  soak             1,000 kills, long randomised tests, and ten minutes of each fuzzer
+  soak [cluster]   1,000 kills, long randomised tests, ten minutes of each fuzzer, and 300 faults in a cluster
   bench [PART...]  measure speed, scale and encodings; see bench/run.py --help
   package          build a .deb in build/
   debian13         build and test in a bare Debian 13, and pass a store and a model both ways; needs root
@@ -48,6 +49,12 @@ case $command in
     need curl jq
     exec scripts/demo.sh "$@"
     ;;
+  cluster)
+    build release precedent
+    need_kafka
+    python_tools tests
+    PYTHONPATH=tests/programs exec build/venv-tests/bin/python scripts/cluster_demo.py
+    ;;
   build) build release precedent ;;
   model)
     build release precedent
@@ -67,7 +74,7 @@ case $command in
     need "${BENCH_PACKAGES[@]}"
     build bench all
     python_tools bench
-    exec build/venv-bench/bin/python bench/run.py "$@"
+    PYTHONPATH=tests/programs exec build/venv-bench/bin/python bench/run.py "$@"
     ;;
   package)
     build release precedent

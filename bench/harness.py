@@ -68,14 +68,18 @@ class Running:
         self.answered += int(found["answers"])
         return found
 
+    def processor_seconds(self) -> float:
+        user, system = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
     def peak_megabytes(self) -> float:
         return int(Path(f"/proc/{self.process.pid}/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
 
 
 @contextmanager
-def serving(*words: object) -> Iterator[Running]:
+def serving(*words: object, **variables: str) -> Iterator[Running]:
     start = time.monotonic()
-    environment = os.environ | {"PRECEDENT_API_KEY": "bench", "PRECEDENT_ADMIN_KEY": ADMIN_KEY}
+    environment = os.environ | {"PRECEDENT_API_KEY": "bench", "PRECEDENT_ADMIN_KEY": ADMIN_KEY} | variables
     with subprocess.Popen(list(map(str, words)), stderr=subprocess.PIPE, env=environment) as process:
         try:
             url = next(json.loads(line)["url"] for line in process.stderr or [] if b'"listening"' in line)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import BUILD, Figure
 
-PARTS = ["replay", "index", "service", "rules", "lopsided", "tables"]
+PARTS = ["replay", "index", "service", "rules", "lopsided", "tables", "cluster"]
 LONG_PARTS = ["spill", "scale"]
 
 

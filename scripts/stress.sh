@@ -15,6 +15,18 @@ fuzz() {
     echo "NAME: $(tail -n 1 build/asan/NAME.log)"' sh "$1" "$seeds"
 }
 
+soak_cluster() {
+  build release precedent
+  need_kafka
+  python_tools tests
+  exec build/venv-tests/bin/python tests/programs/soak_cluster.py
+}
+
+if [[ $command == soak && $# -gt 0 ]]; then
+  [[ $* == cluster ]] || { usage >&2 && exit 2; }
+  soak_cluster
+fi
+
 need "${CLANG_PACKAGES[@]}"
 build asan all
 if [[ $command == soak ]]; then
@@ -22,7 +34,7 @@ if [[ $command == soak ]]; then
   PRECEDENT_SOAK=50 build/release/precedent_tests 'Power loss*,The store agrees*,Cutting off*' 2>/dev/null
   PRECEDENT_SOAK=50 program_tests tests/programs/test_kills.py
   fuzz 600
-  exit
+  soak_cluster
 fi
 
 build/asan/precedent_tests

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import threading
 import time
 from collections import namedtuple
 
@@ -49,6 +50,18 @@ def describe_topic(address, topic):
     entries = administer(address, lambda admin: admin.describe_configs([ConfigResource("topic", topic)]))
     first = partitions[0]
     return Topic(len(partitions), first.leader, first.replicas, first.isrs, {k: v.value for k, v in entries.items()})
+
+
+def wait_in_sync(address, count):
+    """Until every topic has a leader, and `count` replicas in sync. A broker's metadata may be a moment old."""
+
+    def in_sync():
+        found = admin.list_topics(timeout=SECONDS)
+        firsts = [each.partitions.get(0) for name, each in found.topics.items() if not name.startswith("__")]
+        return all(first and first.leader in found.brokers and len(first.isrs) == count for first in firsts)
+
+    admin = AdminClient(client_settings(address))
+    eventually(in_sync, 120)
 
 
 def delete_topic(address, topic):
@@ -174,3 +187,48 @@ class RetryingClient:
         if reply.status == 503:
             return None
         return Reply(reply.status, json.loads(text) if "json" in reply.headers["Content-Type"] else text, reply.headers)
+
+
+class Load:
+    """Calls each function on a thread of its own, up to `rate` times a second in all, until the block ends."""
+
+    def __init__(self, steps, rate):
+        self.stopping = threading.Event()
+        self.done, self.errors = [0] * len(steps), []
+        seconds = len(steps) / rate
+        # Daemons, so that a failure need not wait for a client to run out of patience.
+        self.threads = [
+            threading.Thread(target=self._repeat, args=(*each, seconds), daemon=True) for each in enumerate(steps)
+        ]
+
+    def __enter__(self):
+        for thread in self.threads:
+            thread.start()
+        return self
+
+    def __exit__(self, failure, *_):
+        self.stopping.set()
+        if not failure:
+            for thread in self.threads:
+                thread.join()
+            self.check()
+
+    def check(self):
+        """Raises the first error of any function."""
+        if self.errors:
+            raise self.errors[0]
+
+    def wait_for(self, steps):
+        """Until each function has returned so many more times."""
+        goals = [done + steps for done in self.done]
+        eventually(lambda: self.check() or all(done >= goal for done, goal in zip(self.done, goals, strict=True)), 180)
+
+    def _repeat(self, index, step, seconds):
+        due = 0
+        try:
+            while not self.stopping.wait(max(0, due - time.monotonic())):
+                due = time.monotonic() + seconds
+                step()
+                self.done[index] += 1
+        except Exception as error:
+            self.errors.append(error)
