@@ -7,6 +7,7 @@
 #include "engine/recall/eviction.hpp"
 #include "engine/recall/key_source.hpp"
 #include "store/disk/audit.hpp"
+#include "store/disk/replica_state.hpp"
 #include "store/format/memory_codec.hpp"
 #include "store/rebuild/upgrade.hpp"
 
@@ -56,6 +57,7 @@ DiskStore::DiskStore(StoreFolder& folder, const StoreOptions& options, const Dat
       known_frauds_(database_, std::string(keys::kKnownFrauds), 0),
       merchants_(database_),
       keys_(options.cache_bytes / 2, options.room_for_busy_keys()) {
+  if (!options.may_be_replica) refuse_replica(database_, folder.path());
   if (const std::optional<std::string> bytes = database_.get(keys::kProgress)) {
     progress_ = saved_progress_ = codec::decode_progress(*bytes);
   }

@@ -38,6 +38,19 @@ bool GroupCommit::offer(Work& work) {
   return true;
 }
 
+bool GroupCommit::offer_in_order(std::vector<Work> works, uint64_t failures) {
+  {
+    const std::lock_guard lock(mutex_);
+    if (!figures_.ready || figures_.failures != failures) return false;
+    for (Work& work : works) {
+      figures_.queued += work.weight = std::max<size_t>(work.events.size(), 1);
+      queue_.push_back(std::move(work));
+    }
+  }
+  wake_.notify_one();
+  return true;
+}
+
 std::unique_ptr<Database> GroupCommit::view() const {
   const std::lock_guard lock(mutex_);
   if (!figures_.ready) throw StoreError("the store is being opened again after a failure");
@@ -63,8 +76,15 @@ void GroupCommit::open() {
   engine_ = std::move(engine);
   const std::lock_guard lock(mutex_);
   figures_.ready = true;
+  note_figures();
+}
+
+// The caller holds mutex_.
+void GroupCommit::note_figures() {
+  figures_.cache = store_->cache_figures();
   figures_.waiting = store_->progress().waiting;
   figures_.charges = store_->progress().next_sequence;
+  figures_.counters_off = engine_->counters_off();
 }
 
 void GroupCommit::reopen() {
@@ -170,14 +190,13 @@ void GroupCommit::start_commit() {
           answered ? Cited::by(event.record, store_->records(), store_->cached(event.record.charge.card)) : Cited());
     }
   }
+  if (setup_.before_commit) setup_.before_commit(judged_, *store_);
   store_->seal();
   {
     const std::lock_guard lock(mutex_);
     committing_ = true;
     figures_.queued -= weight;
-    figures_.cache = store_->cache_figures();
-    figures_.waiting = store_->progress().waiting;
-    figures_.charges = store_->progress().next_sequence;
+    note_figures();
   }
   const bool started = disk_.offer(
       [this, batch = std::exchange(judged_, {}), rulebook]() mutable { end_commit(std::move(batch), rulebook); });

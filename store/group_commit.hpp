@@ -13,6 +13,7 @@
 
 #include "engine/base/thread_pool.hpp"
 #include "engine/engine.hpp"
+#include "store/disk/replica_state.hpp"
 #include "store/disk_store.hpp"
 #include "store/query/citations.hpp"
 
@@ -22,6 +23,14 @@ namespace precedent {
 struct OldNames {
   std::vector<CardKey> cards;
   std::string unmasked_id;  // Empty unless its id is masked.
+};
+
+// The record of a cluster's log that some work came from.
+struct LogRecord {
+  uint64_t offset = 0;
+  uint64_t hash = 0;
+  std::optional<Heartbeat> heartbeat{};
+  std::optional<std::string> answers_topic{};  // For a change of rulebook: where answers go from here on, if anywhere.
 };
 
 // One request's share of a commit. It needs no lock: it is moved from thread to thread, and one owns it at a time.
@@ -34,11 +43,14 @@ struct Work {
   // Runs after the events. If it throws DamageError, it must have changed nothing.
   std::function<void(Work&, DiskStore&, Engine&)> task{};
 
+  std::optional<LogRecord> from_log{};
+
   bool urgent = false;  // It is taken even when the queue is full.
   // Called through `Setup::post`, once the work is on the disk or has failed.
   std::function<void(Work&)> done{};
 
   bool stored = false;
+  std::string refusal{};       // Why it was not, if trying again would not help.
   bool damaged = false;        // The task could not be done.
   std::vector<Cited> cited{};  // For each event.
 
@@ -63,6 +75,9 @@ class GroupCommit {
     std::function<void(Notice, const std::string& cause)> notify;
     // Called once, when the store is first open and before the engine has the rulebook. What it stages is committed.
     std::function<void(DiskStore&, Rulebook&)> prepare{};
+    // Called on the engine's thread with the judged work of each commit, which has what it stages. If it throws, that
+    // is a failure of the store.
+    std::function<void(std::span<const Work>, DiskStore&)> before_commit{};
   };
 
   struct Figures {
@@ -73,6 +88,7 @@ class GroupCommit {
     uint64_t failures = 0;
     uint64_t charges = 0;  // Ever learned.
     uint64_t waiting = 0;  // Ids that follow-ups wait for.
+    std::vector<std::string> counters_off{};
     bool ready = false;
   };
 
@@ -85,6 +101,9 @@ class GroupCommit {
 
   // False, at once, if the queue is full or the store is down. The work is then left as it was.
   [[nodiscard]] bool offer(Work& work);
+  // For work that must be done in order, and without a gap. It is taken however full the queue is, but not if the store
+  // has failed since it had had this many failures.
+  [[nodiscard]] bool offer_in_order(std::vector<Work> works, uint64_t failures);
   // What is on the disk. Throws StoreError while the store is down.
   std::unique_ptr<Database> view() const;
   Figures figures() const;
@@ -97,6 +116,7 @@ class GroupCommit {
   void start_commit();
   void end_commit(std::vector<Work> batch, const std::optional<Rulebook>& rulebook);
   void answer(std::vector<Work> batch);
+  void note_figures();
   void open();
   void reopen();
   void report_failure(const std::string& cause);

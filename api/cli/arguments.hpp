@@ -73,6 +73,11 @@ struct Arguments {
   std::string listen = "127.0.0.1:8080";
   std::string shadow;
 
+  // serve, seed
+  std::string kafka;
+  std::string topic;
+  std::string snapshots;
+
   // restore, erase
   std::string backup;
   std::string erasures_from;
@@ -88,6 +93,8 @@ void run_send(const Arguments& arguments);
 void run_simulate(const Arguments& arguments);
 void run_encode(const Arguments& arguments);
 void run_serve(const Arguments& arguments);
+void run_seed(const Arguments& arguments);
+void run_detach(const Arguments& arguments);
 void run_init(const Arguments& arguments);
 void run_compare(const Arguments& arguments);
 void run_nearest(const Arguments& arguments);

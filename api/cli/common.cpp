@@ -69,6 +69,9 @@ ServiceConfig configure(const Arguments& arguments) {
   }
   mapped.merge(config.input.columns);
   config.input.columns = std::move(mapped);
+  if (!arguments.kafka.empty()) config.kafka.brokers = arguments.kafka;
+  if (!arguments.topic.empty()) config.kafka.topic = arguments.topic;
+  if (!arguments.snapshots.empty()) config.kafka.snapshots = arguments.snapshots;
   if (!arguments.encoding.empty()) config.input.encoding = arguments.encoding;
   if (!arguments.label_delay.empty()) {
     config.input.label_delay_ms = read_duration_ms(arguments.label_delay);

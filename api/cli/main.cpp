@@ -28,6 +28,7 @@ class CommandLine {
     add_offline();
     add_tables();
     add_maintenance();
+    add_cluster();
   }
 
   int run(int argc, char** argv) {
@@ -89,6 +90,24 @@ class CommandLine {
   }
   void needs_store(const std::string& help = "The store") { text("--store", given_.store, "DIR", help)->required(); }
 
+  void joins_cluster() {
+    text("--kafka", given_.kafka, "HOST:PORT,...", "The brokers that hold a cluster's log");
+    text("--topic", given_.topic, "NAME", "The log's topic, which is created if need be (default: precedent)");
+    text("--snapshots", given_.snapshots, "DIR",
+         "A folder that the nodes share, for snapshots that new ones start from");
+  }
+
+  void add_cluster() {
+    command("seed", "Start a cluster from a store that is not being served",
+            "--store cards --kafka 127.0.0.1:9092 --topic cards --snapshots snapshots", run_seed);
+    needs_store();
+    joins_cluster();
+    text("--model", given_.model, "FILE", "A model, for the means that text is centred on");
+
+    command("detach", "Make a replica that is not being served an ordinary store", "--store cards", run_detach);
+    needs_store();
+  }
+
   void add_scoring() {
     command("init", "Look at files and propose a configuration for them", "export.csv --out precedent.toml", run_init);
     reads_files();
@@ -124,6 +143,7 @@ class CommandLine {
     text("--model", given_.model, "FILE", "A model from calibrate (default: the built-in one)");
     text("--shadow", given_.shadow, "FILE", "A second model, whose answers are recorded and never used");
     text("--listen", given_.listen, "HOST:PORT", "The address (default: 127.0.0.1:8080)");
+    joins_cluster();
   }
 
   void add_rules() {

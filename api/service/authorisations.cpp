@@ -7,9 +7,9 @@
 #include <nlohmann/json.hpp>
 
 #include "api/input/fields/values.hpp"
+#include "api/service/commands/webhook_work.hpp"
 #include "api/service/http/log.hpp"
 #include "api/service/service.hpp"
-#include "api/service/webhook_work.hpp"
 
 namespace precedent {
 namespace {
@@ -43,7 +43,7 @@ void Authorisations::decide(Authorisation request, const Processor& processor, c
 
   const Zone zone = service_.config().input.time.zone;
   charge.time = zone.at(charge.time.unix_ms);
-  Work admitted;
+  Command admitted;
   Record& record = service_.admit(std::move(charge), request.card, admitted).record;
   set_attribute(record.charge, "processor_request", number);
   const auto exchange = std::make_shared<Exchange>(Exchange{
@@ -64,18 +64,17 @@ void Authorisations::decide(Authorisation request, const Processor& processor, c
                           if (const std::shared_ptr<Exchange> late = weak.lock()) give_up(late, "the deadline passed");
                         });
 
-  Work work = work_for(exchange->request);
-  work.old_names = std::move(admitted.old_names);
-  work.done = [this, exchange](const Work& done) {
+  Command command = command_for(exchange->request);
+  command.old_names = std::move(admitted.old_names);
+  service_.submit(std::move(command), [this, exchange](const Work& done) {
+    if (!done.stored) return give_up(exchange, "the service is overloaded, or its store or its log cannot be written");
     const Event& event = done.events.front();
-    if (!done.stored) return give_up(exchange, "the service is overloaded, or the store cannot be written");
     if (event.status == Event::Status::kDamaged) return give_up(exchange, "the store is damaged");
     if (event.status == Event::Status::kConflict) return give_up(exchange, "the request changed between two tries");
     if (exchange->request.approved) return;
     exchange->request.approved = implied_reply(event.record, exchange->request);
     reply(*exchange);
-  };
-  service_.submit(std::move(work));
+  });
 }
 
 bool Authorisations::fall_back(const Processor& processor, const WebhookOptions& options, const std::string& cause) {

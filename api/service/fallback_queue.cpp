@@ -4,9 +4,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/service/commands/webhook_work.hpp"
 #include "api/service/http/log.hpp"
 #include "api/service/service.hpp"
-#include "api/service/webhook_work.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/invariant.hpp"
 
@@ -87,11 +87,8 @@ void FallbackQueue::learn(uint64_t number) {
     blocked_.insert(number);
     return log_not_stored(error.what());
   }
-  Work work = work_for(request);
-  work.urgent = true;
-  work.is_cancelled = [request](DiskStore& store) { return store.drop_if_erased(request); };
-
-  work.done = [this, number](const Work& done) {
+  ++learning_;
+  service_.submit(command_for(request), [this, number](const Work& done) {
     --learning_;
     if (!done.stored) {
       waiting_.insert(number);
@@ -107,9 +104,7 @@ void FallbackQueue::learn(uint64_t number) {
     }
     write_next();
     learn_next();
-  };
-  ++learning_;
-  service_.submit(std::move(work));
+  });
 }
 
 void FallbackQueue::remove(uint64_t number) {

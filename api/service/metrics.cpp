@@ -79,6 +79,8 @@ struct Metrics::State {
   Counters& matches = counters("rule_matches_total", "New charges that met a rule's conditions, in shadow or not.");
   Counters& rulings = counters("rule_decisions_total", "New charges that a rule decided.");
   Counters& reloads = counters("reloads_total", "Reloads, by result.");
+  prometheus::Counter& refused =
+      counters("topic_charges_refused_total", "Records of kafka.charges_topic that could not be scored.").Add({});
   prometheus::Gauge& awaiting_restart =
       gauges("settings_awaiting_restart", "Changed settings that the last reload could not apply.").Add({});
   prometheus::Family<prometheus::Histogram>& durations =
@@ -149,6 +151,8 @@ void Metrics::count_fallback(std::string_view processor) {
   ++state_->this_minute().failures;
 }
 
+void Metrics::count_refused_charge() { state_->refused.Increment(); }
+
 void Metrics::count_reload(bool accepted) {
   state_->reloads.Add({{"result", accepted ? "accepted" : "refused"}}).Increment();
 }
@@ -168,7 +172,7 @@ void Metrics::note_rules(const Policy& policy) {
 void Metrics::note_settings_awaiting_restart(size_t count) { state_->awaiting_restart.Set(static_cast<double>(count)); }
 
 std::string Metrics::exposition(const GroupCommit::Figures& store, uint64_t disk_bytes, size_t unlearned,
-                                size_t filling, const Rulebook& rulebook) {
+                                std::span<const CommandLog::Figure> log, const Rulebook& rulebook) {
   const auto gauge = [&](const std::string& name, const std::string& help, uint64_t value) {
     state_->gauges(name, help).Add({}).Set(static_cast<double>(value));
   };
@@ -187,7 +191,8 @@ std::string Metrics::exposition(const GroupCommit::Figures& store, uint64_t disk
   gauge("webhooks_unstored", "Charges that got the configured decision, and wait to be stored.", unlearned);
   counter("log_lines_dropped_total", "Lines of the log that were dropped because nothing read them.",
           dropped_log_lines());
-  gauge("counters_filling", "Counters that have no values yet.", filling);
+  gauge("counters_filling", "Counters that have no values yet.", store.counters_off.size());
+  for (const CommandLog::Figure& figure : log) gauge(figure.name, figure.help, figure.value);
   gauge("charges_awaited", "Ids that labels or outcomes wait for.", store.waiting);
   gauge("queue_length", "Events that wait for the engine.", store.queued);
   gauge("cache_cards", "Cards in the cache.", store.cache.cards);

@@ -9,7 +9,11 @@
 
 #include "api/input/fields/clock.hpp"
 #include "api/input/fields/values.hpp"
+#include "api/service/commands/rulebooks.hpp"
 #include "api/service/http/log.hpp"
+#include "api/service/kafka/kafka_log.hpp"
+#include "api/service/kafka/membership.hpp"
+#include "api/service/kafka/replica_commit.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/charge/redaction.hpp"
 #include "engine/charge/spelling.hpp"
@@ -21,14 +25,17 @@ namespace {
 constexpr size_t kEmbeddingThreads = 4;
 constexpr size_t kMaxEmbeddingsWaiting = 64;
 
-std::string hashing_key_for(const std::filesystem::path& store, const Secrets& secrets) {
-  return find_hashing_key(store, secrets).value_or(random_secret());
+std::string hashing_key_for(const std::filesystem::path& store, const Secrets& secrets, const KafkaOptions& kafka) {
+  return kafka.is_on() ? prepare_node(store, secrets, kafka)
+                       : find_hashing_key(store, secrets).value_or(random_secret());
 }
 
-DatabaseOptions logging_damage(DatabaseOptions options) {
-  options.on_damage = [](const std::string& cause) {
-    log_event(Level::kError, "store_damaged",
-              {{"cause", cause}, {"remedy", "stop the service, and run precedent salvage"}});
+DatabaseOptions logging_damage(DatabaseOptions options, bool is_replica) {
+  options.on_damage = [is_replica](const std::string& cause) {
+    log_event(
+        Level::kError, "store_damaged",
+        {{"cause", cause},
+         {"remedy", is_replica ? "start this node from a snapshot" : "stop the service, and run precedent salvage"}});
   };
   return options;
 }
@@ -50,28 +57,67 @@ void log_notice(GroupCommit::Notice notice, const std::string& cause) {
 
 Problem unavailable() {
   return {503,
-          "the service is overloaded or its store cannot be written. Nothing was acknowledged: send the request again"};
+          "the service is overloaded, or its store or its log cannot be written. Nothing was acknowledged: send the "
+          "request again"};
 }
+
+Problem not_stored(const Work& work) { return work.refusal.empty() ? unavailable() : Problem(413, work.refusal); }
 
 Service::Service(ServiceConfig config, Paths paths, Loop& loop, DatabaseOptions database)
     : config_(std::move(config)),
       paths_(std::move(paths)),
       loop_(loop),
-      rulebook_(load_rulebook(paths_, config_)),
+      source_(read_source(paths_, config_)),
+      rulebook_(load_rulebook(source_, config_)),
       secrets_(paths_.store, config_.secrets),
-      hashing_key_(hashing_key_for(paths_.store, secrets_)),
+      hashing_key_(hashing_key_for(paths_.store, secrets_, config_.kafka)),
       folder_(paths_.store, config_.settings.encoder.fingerprint(), hashing_key_, secrets_),
       keyring_(secrets_),
       encoder_(config_.settings.encoder),
       certificate_(certificate_of(config_.server)),
       embedding_(config_.settings.encoder, config_.embedder),
-      commits_(folder_, {config_.settings, rulebook_, config_.store, logging_damage(std::move(database)),
-                         config_.server.max_queue, [&loop](std::function<void()> job) { loop.post(std::move(job)); },
-                         log_notice, [this](DiskStore& store, Rulebook& rulebook) { open_rules(store, rulebook); }}),
+      effects_{[this](const Rulebook& rulebook, const RulebookChange& change) { take_rulebook(rulebook, change); },
+               [this] { authorisations_.fallbacks().drop_erased(); }},
+      commits_(folder_, commit_setup(std::move(database))),
+      log_(open_log()),
       embedding_pool_("embedding", embedding_.is_needed() ? kEmbeddingThreads : 0, kMaxEmbeddingsWaiting) {
   fill_counters();
   authorisations_.resume();
   loop_.post([this] { purge_later(); });
+}
+
+GroupCommit::Setup Service::commit_setup(DatabaseOptions database) {
+  const bool is_replica = config_.kafka.is_on();
+  GroupCommit::Setup setup{config_.settings,
+                           rulebook_,
+                           config_.store,
+                           logging_damage(std::move(database), is_replica),
+                           config_.server.max_queue,
+                           [this](std::function<void()> job) { loop_.post(std::move(job)); },
+                           log_notice,
+                           [this, is_replica](DiskStore& store, Rulebook& rulebook) {
+                             is_replica ? open_clusters_rules(store, rulebook) : open_rules(store, rulebook);
+                           }};
+  if (!is_replica) return setup;
+  setup.store.may_be_replica = true;
+  // What a power cut takes from a replica, the log gives it again.
+  setup.database.sync = false;
+  setup.before_commit = [&loop = loop_](std::span<const Work> works, DiskStore& store) {
+    try {
+      record_in_replica(works, store);
+    } catch (const InputError&) {
+      loop.fail(std::current_exception());
+      throw;
+    }
+  };
+  return setup;
+}
+
+std::unique_ptr<CommandLog> Service::open_log() {
+  if (!config_.kafka.is_on()) return std::make_unique<LocalLog>(commits_, effects_);
+  return std::make_unique<KafkaLog>(Node{config_, config_.kafka, hashing_key_, commits_, effects_, loop_}, paths_.store,
+                                    config_.server.max_queue,
+                                    [this] { has_rulebook() ? fill_counters() : give_cluster_a_rulebook(); });
 }
 
 Service::~Service() {
@@ -88,7 +134,7 @@ CardKeys Service::keys_of(std::string_view card, const std::string& field) {
 
 std::string Service::masked_id(std::string_view id) { return precedent::masked_id(id, keyed_); }
 
-Event& Service::admit(Charge charge, std::string_view card, Work& work) {
+Event& Service::admit(Charge charge, std::string_view card, Command& command) {
   constexpr size_t kMostAttributeNames = 4096;
   CardKeys keys = keys_of(card, "card");
   refuse_future(charge.time.unix_ms, now_ms(), "time");
@@ -100,15 +146,15 @@ Event& Service::admit(Charge charge, std::string_view card, Work& work) {
   for (const auto& [name, value] : charge.attributes) {
     if (seen_attributes_.size() < kMostAttributeNames) seen_attributes_.insert(name);
   }
-  if (has_old_cards_) work.old_names.push_back({std::move(keys.possible), id == charge.id ? "" : id});
-  Event& event = work.events.emplace_back();
+  if (has_old_cards_) command.old_names.push_back({std::move(keys.possible), id == charge.id ? "" : id});
+  Event& event = command.events.emplace_back();
   event.record.charge = std::move(charge);
   event.record.arrived_ms = now_ms();
   return event;
 }
 
-void Service::admit(const std::string& id, bool names_clearing, FollowUp follow_up, Work& work) {
-  Event& event = work.events.emplace_back();
+void Service::admit(const std::string& id, bool names_clearing, FollowUp follow_up, Command& command) {
+  Event& event = command.events.emplace_back();
   event.kind = Event::Kind::kFollowUp;
   event.names_clearing = names_clearing;
   event.record.charge.id = names_clearing ? id_without_numbers(id, keyed_) : id;
@@ -120,31 +166,34 @@ void Service::admit(const std::string& id, bool names_clearing, FollowUp follow_
   event.follow_up = std::move(follow_up);
 }
 
-void Service::enqueue(Work work) {
-  for (Event& event : work.events) {
+void Service::enqueue(Command command, Done done) {
+  if (Work nothing; !has_rulebook() && command.task != Command::Task::kRulebook) return done(nothing);
+  command.time_ms = now_ms();
+  for (Event& event : command.events) {
     if (event.kind == Event::Kind::kCharge) event.masked_id = masked_id(event.record.charge.id);
   }
-  work.done = [this, done = std::move(work.done)](Work& finished) {
+  log_->append(std::move(command), [this, done = std::move(done)](Work& finished) {
     for (const Event& event : finished.events) {
       if (finished.stored && event.kind == Event::Kind::kCharge && event.status == Event::Status::kDone)
         metrics_.count_answer(event.record.answer);
     }
-    if (done) done(finished);
-  };
-  if (!commits_.offer(work)) work.done(work);
+    done(finished);
+  });
 }
 
-void Service::submit(Work work) {
-  if (!embedding_.is_needed() || work.events.empty() || !work.events.front().is_scored())
-    return enqueue(std::move(work));
-  // The embeddings and the deadline race. The loser finds the work gone, though a late embedding still fills the cache.
-  auto texts = std::make_shared<std::vector<Event>>(work.events);
-  auto waiting = std::make_shared<std::optional<Work>>(std::move(work));
+void Service::submit(Command command, Done done) {
+  if (!embedding_.is_needed() || command.events.empty() || !command.events.front().is_scored())
+    return enqueue(std::move(command), std::move(done));
+  // The embeddings and the deadline race. The loser finds the command gone, though a late embedding still fills the
+  // cache.
+  auto texts = std::make_shared<std::vector<Event>>(command.events);
+  auto waiting =
+      std::make_shared<std::optional<std::pair<Command, Done>>>(std::pair(std::move(command), std::move(done)));
   const auto go = [this, waiting](std::vector<Event>* embedded) {
-    std::optional<Work> taken = std::exchange(*waiting, std::nullopt);
+    auto taken = std::exchange(*waiting, std::nullopt);
     if (!taken) return;
-    if (embedded != nullptr) taken->events = std::move(*embedded);
-    enqueue(std::move(*taken));
+    if (embedded != nullptr) taken->first.events = std::move(*embedded);
+    enqueue(std::move(taken->first), std::move(taken->second));
   };
   const bool started = embedding_pool_.offer([this, texts, go] {
     try {
@@ -175,12 +224,10 @@ void Service::read(std::function<Response(Database&)> read, Reply reply) {
 
 // A few at a time, so that no charge waits for it.
 void Service::drop_lapsed(size_t left) {
-  constexpr size_t kAtOnce = 1024;
   if (left == 0) return;
-  Work work;
-  work.task = [](Work& /*own*/, DiskStore& store, Engine& /*engine*/) { store.waiting().sweep(kAtOnce, now_ms()); };
-  work.done = [this, left](const Work& done) { drop_lapsed(done.stored && left > kAtOnce ? left - kAtOnce : 0); };
-  enqueue(std::move(work));
+  enqueue({.task = Command::Task::kDropLapsed}, [this, left](const Work& done) {
+    drop_lapsed(done.stored ? left - std::min(left, Command::kLapsedAtOnce) : 0);
+  });
 }
 
 void Service::purge_later() {
@@ -196,6 +243,7 @@ void Service::purge() {
     std::vector<std::string> unpurged = unpurged_erasures(*view);
     if (unpurged.empty() || !purge_files(*view, unpurged)) return;
     log_event(Level::kInfo, "purged", {{"erasures", unpurged.size()}});
+    // Each node purges its own files, so this is no command.
     Work work;
     work.task = [done = std::move(unpurged)](Work& /*own*/, DiskStore& store, Engine& /*engine*/) {
       for (const std::string& key : done) store.database().erase(key);

@@ -3,6 +3,7 @@
 #include <deque>
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <set>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 #include "api/input/embedders/embedding_stage.hpp"
 #include "api/input/fields/list_values.hpp"
 #include "api/service/authorisations.hpp"
+#include "api/service/commands/command_log.hpp"
 #include "api/service/http/keyring.hpp"
 #include "api/service/http/loop.hpp"
 #include "api/service/http/message.hpp"
@@ -23,8 +25,8 @@ namespace precedent {
 
 // Everything behind the routes: the store, the rulebook, the keys, and the threads that work on them. Only the loop's
 // thread calls it, and every callback comes back on that thread. The pools' threads use only `config_`, `paths_`,
-// `secrets_` and `certificate_`, which never change, and `commits_`, `embedding_` and `loop_.post`, which are
-// thread-safe.
+// `secrets_`, `hashing_key_` and `certificate_`, which never change, and `commits_`, `embedding_` and `loop_.post`,
+// which are thread-safe.
 class Service {
  public:
   struct Paths {
@@ -44,10 +46,13 @@ class Service {
   const ServiceConfig& config() const { return config_; }
   const Rulebook& rulebook() const { return rulebook_; }
   const RuleVersion& rule_version() const { return rule_version_; }
-  const std::vector<std::string>& counters_off() const { return counters_off_; }
+
   const Keyring& keyring() const { return keyring_; }
   Encoder& encoder() { return encoder_; }
   const GroupCommit& commits() const { return commits_; }
+  CommandLog& log() { return *log_; }
+  // Whether it takes requests now.
+  bool is_ready() const { return has_rulebook() && log_->is_ready() && commits_.figures().ready; }
   Metrics& metrics() { return metrics_; }
   Loop& loop() const { return loop_; }
 
@@ -57,19 +62,19 @@ class Service {
   CardKeys keys_of(std::string_view card, const std::string& field);
   std::string masked_id(std::string_view id);
 
-  // Hashes a charge's card, takes the card's number out of the rest, and adds it to the work. Throws FieldError for a
-  // charge that the engine must not be given.
-  Event& admit(Charge charge, std::string_view card, Work& work);
+  // Hashes a charge's card, takes the card's number out of the rest, and adds it to the command. Throws FieldError for
+  // a charge that the engine must not be given.
+  Event& admit(Charge charge, std::string_view card, Command& command);
 
-  // Adds a label or an outcome to the work, for the charge with this id or with a clearing of this id.
-  void admit(const std::string& id, bool names_clearing, FollowUp follow_up, Work& work);
+  // Adds a label or an outcome to the command, for the charge with this id or with a clearing of this id.
+  void admit(const std::string& id, bool names_clearing, FollowUp follow_up, Command& command);
   // As `list_change`.
   ListChange admit(const List& list, std::span<const std::string> written, ListEntry entry) {
     return list_change(list, written, std::move(entry), config_.store.hashed, keyed_);
   }
 
-  // Queues work. `work.done` is always called, perhaps before this returns, and `work.stored` says how it went.
-  void submit(Work work);
+  // As `CommandLog::append`, once the charges have their embeddings.
+  void submit(Command command, Done done);
   // Replies with what `read` makes of the store, off the loop's thread. It may throw whatever makes a Problem.
   void read(std::function<Response(Database&)> read, Reply reply);
   // Reads the models, the rules and the keys again. If anything is wrong with one, all stay as they were. The
@@ -90,18 +95,26 @@ class Service {
     Reply reply;
     // For a reload.
     std::optional<Rulebook> loaded{};
+    RulebookSource source{};
     std::optional<Keyring> keyring{};
     std::vector<std::string> need_restart{};
   };
 
-  void enqueue(Work work);
+  // A cluster has none until one of its nodes has put its own in the log.
+  bool has_rulebook() const { return !config_.kafka.is_on() || source_.revision > 0; }
+  GroupCommit::Setup commit_setup(DatabaseOptions database);
+  std::unique_ptr<CommandLog> open_log();
+  void enqueue(Command command, Done done);
 
   // In service_rules.cpp.
-  static Rulebook load_rulebook(const Paths& paths, Config& config);
+  static RulebookSource read_source(const Paths& paths, const ServiceConfig& config);
   static std::string certificate_of(const ServerOptions& options);
   RuleVersion choose_rules(const Change& change, Rulebook& rulebook);
   Json describe_rules(const RuleVersion& next) const;
   void open_rules(DiskStore& store, Rulebook& rulebook);
+  void open_clusters_rules(DiskStore& store, Rulebook& rulebook);
+  void give_cluster_a_rulebook();
+  void take_rulebook(const Rulebook& rulebook, const RulebookChange& change);
   void queue_change(Change change);
   void adopt_next();
   void finish_change(const Response& response);
@@ -116,6 +129,7 @@ class Service {
   ServiceConfig config_;
   Paths paths_;
   Loop& loop_;
+  RulebookSource source_;
   Rulebook rulebook_;
   Secrets secrets_;
   std::string hashing_key_;
@@ -128,19 +142,22 @@ class Service {
   std::set<std::string, std::less<>> seen_attributes_;
   RuleVersion rule_version_;
   std::deque<Change> changes_;  // One at a time, so that each version follows the last. The first is under way.
-  std::vector<std::string> counters_off_;
+
   bool is_filling_ = false;
   Metrics metrics_;
   Authorisations authorisations_{*this, paths_.store};
   EmbeddingStage embedding_;
+  const Effects effects_;
   GroupCommit commits_;
+  std::unique_ptr<CommandLog> log_;
   ThreadPool reading_{"reading", 2, 64};
   ThreadPool reloading_{"reloading", 1, 4};
   ThreadPool purging_{"purging", 1, 1};
   ThreadPool embedding_pool_;
 };
 
-// The reply to work that was not stored.
 Problem unavailable();
+// The reply to work that was not stored.
+Problem not_stored(const Work& work);
 
 }  // namespace precedent

@@ -63,6 +63,7 @@ ServiceConfig load_service_config(const std::filesystem::path& path) {
   ServiceConfig config;
   static_cast<Config&>(config) = load_config(path, [&](Section& root) {
     config.server = read_server(root.section("server"));
+    config.kafka = read_kafka(root.section("kafka"));
     for (const Processor* processor : kProcessors) {
       const Section section = root.section(processor->name);
       if (section.exists()) config.webhooks.emplace(processor->name, read_webhook(section, *processor));

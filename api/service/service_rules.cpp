@@ -5,38 +5,23 @@
 
 #include "api/input/config/model_file.hpp"
 #include "api/input/config/rule_text.hpp"
+#include "api/service/commands/rulebooks.hpp"
 #include "api/service/http/log.hpp"
+#include "api/service/kafka/membership.hpp"
 #include "api/service/service.hpp"
 #include "engine/base/errors.hpp"
 #include "store/disk/audit.hpp"
 
 namespace precedent {
 
-namespace {
-
-// One step towards giving new counters their values. It is short, because charges wait behind it.
-std::vector<std::string> fill_some(Engine& engine) {
-  constexpr size_t kAtOnce = 48;
-  if (engine.fill_counters(kAtOnce)) {
-    Event event = Event::of(Event::Kind::kTurnOnCounters, {{"service", now_ms()}});
-    engine.apply(event);
-  }
-  return engine.counters_off();
-}
-
-std::string name_of_version(uint64_t number) { return fmt::format("version {} of the rules", number); }
-
-}  // namespace
-
-Rulebook Service::load_rulebook(const Paths& paths, Config& config) {
-  Rulebook rulebook{load_model(paths.model, config.settings), nullptr, config.policy};
-  if (paths.shadow.empty()) return rulebook;
-  Settings shadowed = config.settings;
-  rulebook.shadow = load_model(paths.shadow, shadowed);
-  if (shadowed.fingerprint() != config.settings.fingerprint()) {
-    throw InputError("the shadow model centres text on other means than the model. Calibrate it with --means-from");
-  }
-  return rulebook;
+RulebookSource Service::read_source(const Paths& paths, const ServiceConfig& config) {
+  return {0,
+          paths.model.string(),
+          read_model_text(paths.model),
+          paths.shadow.string(),
+          paths.shadow.empty() ? "" : read_model_text(paths.shadow),
+          config.policy.allow_unproven_declines,
+          config.kafka.answers_topic};
 }
 
 std::string Service::certificate_of(const ServerOptions& options) {
@@ -94,12 +79,39 @@ void Service::open_rules(DiskStore& store, Rulebook& rulebook) {
   rule_version_ = next;
   rulebook_ = rulebook;
   metrics_.note_rules(rulebook.policy);
-  const Progress& progress = store.progress();
-  for (const Counter& counter : rulebook.policy.counters) {
-    const auto state = std::ranges::find(progress.counters, counter.id(), &CounterState::id);
-    if (state == progress.counters.end() ? progress.next_sequence > 0 : state->phase != CounterState::Phase::kOn)
-      counters_off_.push_back(counter.name);
+}
+
+// A node's own files count only when it is told to reload, or all would change at each restart of one.
+void Service::open_clusters_rules(DiskStore& store, Rulebook& rulebook) {
+  check_node_store(store, config_, paths_.store);
+  const std::optional<RulebookSource> stored = RulebookSource::of(store.database());
+  const RulebookChange change{stored.value_or(source_), latest_rule_version(store.database())};
+  rulebook = load_rulebook(change, config_, hashing_key_);
+  const bool has_other_rules =
+      !paths_.config.empty() &&
+      change.rules.file != rules_fingerprint(storable_rules(config_.text, config_.store.hashed, keyed_));
+  if (stored && (has_other_rules || stored->model != source_.model || stored->shadow != source_.shadow ||
+                 stored->answers_topic != source_.answers_topic ||
+                 stored->allow_unproven_declines != source_.allow_unproven_declines)) {
+    log_event(Level::kWarning, "files_not_in_force",
+              {{"cause", "this node's models, rules or answers_topic are not those of its cluster"},
+               {"remedy", "POST /v1/reload to this node puts them in force on all"}});
   }
+  take_rulebook(rulebook, change);
+}
+
+void Service::give_cluster_a_rulebook() {
+  if (!changes_.empty()) return;
+  Rulebook own = rulebook_;
+  own.policy = config_.policy;
+  queue_change({"rules", "configuration", "", config_.text, [](const Response& /*logged*/) {}, own, source_});
+}
+
+void Service::take_rulebook(const Rulebook& rulebook, const RulebookChange& change) {
+  rulebook_ = rulebook;
+  source_ = change.source;
+  rule_version_ = change.rules;
+  metrics_.note_rules(rulebook.policy);
 }
 
 void Service::reload(const std::string& by, Reply reply) {
@@ -107,13 +119,25 @@ void Service::reload(const std::string& by, Reply reply) {
   const bool started = reloading_.offer([this, by, kept] {
     try {
       ServiceConfig fresh = load_service_config(paths_.config);
-      const Rulebook rulebook = load_rulebook(paths_, fresh);
+      const RulebookSource source = read_source(paths_, fresh);
+      const Rulebook rulebook = load_rulebook(source, fresh);
+      KafkaOptions kafka = config_.kafka;
+      kafka.answers_topic = source.answers_topic;
+      kafka.check();
       if (fresh.settings.fingerprint() != config_.settings.fingerprint()) {
         throw InputError(
             "the encoder, or the [memory] or [score] settings, differ from those in use, and need a restart");
       }
-      Change change{
-          "reload", by, "", fresh.text, {}, rulebook, Keyring(secrets_), changed_settings(config_.text, fresh.text)};
+      Change change{"reload",
+                    by,
+                    "",
+                    fresh.text,
+                    {},
+                    rulebook,
+                    source,
+                    Keyring(secrets_),
+                    changed_settings(config_.text, fresh.text)};
+      std::erase(change.need_restart, "kafka.answers_topic");
       if (fresh.server.tls_certificate == config_.server.tls_certificate &&
           certificate_of(fresh.server) != certificate_)
         change.need_restart.emplace_back("server.tls_certificate");
@@ -181,11 +205,17 @@ void Service::finish_change(const Response& response) {
 void Service::adopt_next() {
   const Change& change = changes_.front();
   Rulebook rulebook = change.loaded.value_or(rulebook_);
-  RuleVersion next;
+  RulebookChange next{change.loaded ? change.source : source_, {}};
   try {
-    next = choose_rules(change, rulebook);
+    next.rules = choose_rules(change, rulebook);
+    if (config_.kafka.is_on()) {
+      next.source.revision = source_.revision + 1;
+      // Once it is in the log, a change that could not be read would stop every node.
+      load_rulebook(next, config_, hashing_key_);
+    }
   } catch (const InputError& error) {
     log_event(Level::kError, "reload_refused", {{"by", change.by}, {"cause", error.what()}});
+    if (!has_rulebook()) loop_.fail(std::current_exception());
     return finish_change((change.loaded ? Problem(409, std::string("nothing was reloaded: ") + error.what())
                                         : Problem(422, error.what(), "text"))
                              .response());
@@ -193,57 +223,51 @@ void Service::adopt_next() {
   Json loaded{{"model", rulebook.model->id},
               {"shadow", rulebook.shadow ? Json(rulebook.shadow->id) : Json()},
               {"rules", rulebook.policy.rules.size()}};
-  if (next.number > 0) loaded["rules_version"] = next.number;
+  if (next.rules.number > 0) loaded["rules_version"] = next.rules.number;
   if (!change.need_restart.empty()) loaded["not_applied_until_restart"] = change.need_restart;
   const std::set<std::string> unseen = unseen_attributes(rulebook.policy);
   if (!unseen.empty()) loaded["attributes_not_seen_since_start"] = unseen;
   Json audited = loaded;
-  audited.update(describe_rules(next));
+  audited.update(describe_rules(next.rules));
 
-  Work work{{Event::of(Event::Kind::kReload, {.author = {change.by, now_ms()},
-                                              .rulebook = std::make_shared<Rulebook>(rulebook),
-                                              .description = to_text(audited),
-                                              .action = change.action})}};
-  auto off = std::make_shared<std::vector<std::string>>();
-  work.task = [next, off, is_new = next.number != rule_version_.number](Work& /*own*/, DiskStore& store,
-                                                                        Engine& engine) {
-    if (is_new) add_rule_version(store.database(), next);
-    *off = fill_some(engine);
-  };
-  work.done = [=, this, is_plain = unseen.empty() && change.need_restart.empty()](const Work& finished) mutable {
+  Command command{.events = {Event::of(Event::Kind::kReload, {.author = {change.by, now_ms()},
+                                                              .rulebook = std::make_shared<Rulebook>(rulebook),
+                                                              .description = to_text(audited),
+                                                              .action = change.action})},
+                  .task = Command::Task::kRulebook,
+                  .change = std::make_shared<RulebookChange>(std::move(next))};
+  const bool is_plain = unseen.empty() && change.need_restart.empty();
+  enqueue(std::move(command), [this, loaded, is_plain, is_first = !has_rulebook()](const Work& finished) mutable {
     const Change& own = changes_.front();
     if (!finished.stored) {
-      log_event(Level::kError, "reload_refused", {{"by", own.by}, {"cause", "the store could not record it"}});
-      return finish_change(unavailable().response());
+      log_event(Level::kError, "reload_refused", {{"by", own.by}, {"cause", not_stored(finished).what()}});
+      return finish_change(not_stored(finished).response());
     }
-    rulebook_ = rulebook;
-    rule_version_ = next;
-    counters_off_ = *off;
-    metrics_.note_rules(rulebook.policy);
+    if (finished.events.empty()) {
+      // Another node's change came first, and is in force by now. This one is worked out again from that.
+      if (is_first) changes_.pop_front();
+      if (!changes_.empty()) adopt_next();
+      return;
+    }
     if (own.keyring) keyring_ = *own.keyring;
     if (own.loaded) metrics_.note_settings_awaiting_restart(own.need_restart.size());
-    if (!off->empty()) loaded["counters_filling"] = *off;
+    if (const std::vector<std::string> off = commits_.figures().counters_off; !off.empty())
+      loaded["counters_filling"] = off;
     log_event(is_plain ? Level::kInfo : Level::kWarning, "reloaded", {{"by", own.by}, {"loaded", loaded}});
     fill_counters();
     finish_change(json_response(loaded));
-  };
-  enqueue(std::move(work));
+  });
 }
 
 void Service::fill_counters() {
   constexpr int64_t kRetryMs = 250;
-  if (rulebook_.policy.counters.empty() || std::exchange(is_filling_, true)) return;
-  auto off = std::make_shared<std::vector<std::string>>();
-  Work work;
-  work.urgent = true;
-  work.task = [off](Work& /*own*/, DiskStore& /*store*/, Engine& engine) { *off = fill_some(engine); };
-  work.done = [this, off](const Work& done) {
+  // A store that has failed may go back to before they were on.
+  const GroupCommit::Figures store = commits_.figures();
+  if ((store.ready && store.counters_off.empty()) || std::exchange(is_filling_, true)) return;
+  enqueue({.task = Command::Task::kFillCounters}, [this](const Work& done) {
     is_filling_ = false;
-    if (!done.stored || done.damaged) return loop_.after(kRetryMs, [this] { fill_counters(); });
-    counters_off_ = *off;
-    if (!off->empty()) fill_counters();
-  };
-  enqueue(std::move(work));
+    done.stored && !done.damaged ? fill_counters() : loop_.after(kRetryMs, [this] { fill_counters(); });
+  });
 }
 
 }  // namespace precedent

@@ -19,6 +19,8 @@ bool was_erased_since(const Database& database, const CardKey& card, int64_t tim
 }
 
 std::vector<Erasure> unfinished_erasures(const std::filesystem::path& store, const Database& database) {
+  // A replica's log repeats them, each in its place.
+  if (database.get(keys::kReplica)) return {};
   std::vector<Erasure> erasures = ErasureJournal::read(store);
   const std::optional<std::string> progress = database.get(keys::kProgress);
   const uint64_t next_sequence = progress ? codec::decode_progress(*progress).next_sequence : 0;

@@ -1,13 +1,13 @@
 #include "store/disk/list_table.hpp"
 
 #include <algorithm>
+#include <map>
 
+#include "store/disk/sweeper.hpp"
 #include "store/format/keys.hpp"
 #include "store/format/record_codec.hpp"
 
 namespace precedent {
-
-namespace {
 
 std::string encode_list_entry(const ListEntry& entry) {
   std::string bytes;
@@ -19,8 +19,6 @@ std::string encode_list_entry(const ListEntry& entry) {
   out.text(entry.note);
   return bytes;
 }
-
-}  // namespace
 
 ListEntry decode_list_entry(std::string_view bytes) {
   Reader in(bytes);
@@ -54,7 +52,7 @@ std::optional<int64_t> ListTable::listed_until(uint64_t list, Grouping::Group gr
 
 void ListTable::sweep(uint64_t list, size_t most, int64_t now_ms) {
   uint64_t& size = progress_.list_sizes[list];
-  size -= std::min<uint64_t>(size, sweepers_[list].sweep(database_, keys::list(list), most, now_ms));
+  size -= std::min<uint64_t>(size, sweep_expired(database_, keys::list(list), most, now_ms));
 }
 
 std::optional<size_t> ListTable::change(uint64_t list, std::span<const ListChange> changes) {
@@ -86,8 +84,10 @@ std::optional<size_t> ListTable::change(uint64_t list, std::span<const ListChang
 }
 
 void ListTable::erase_card(uint64_t card) {
-  for (auto& [list, size] : progress_.list_sizes)
-    size -= std::min<uint64_t>(size, Sweeper().sweep(database_, keys::list(list, card), SIZE_MAX, kDistantFutureMs));
+  for (auto& [list, size] : progress_.list_sizes) {
+    size -= std::min<uint64_t>(size, sweep_expired(database_, keys::list(list, card), SIZE_MAX, kDistantFutureMs));
+    database_.erase(keys::sweep(keys::list(list)));  // It may have stopped at this card.
+  }
 }
 
 }  // namespace precedent

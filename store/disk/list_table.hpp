@@ -1,12 +1,11 @@
 #pragma once
 
-#include <map>
 #include <optional>
 #include <span>
 #include <string>
 
 #include "engine/recall/storage.hpp"
-#include "store/disk/sweeper.hpp"
+#include "store/disk/database.hpp"
 
 namespace precedent {
 
@@ -26,9 +25,9 @@ class ListTable {
 
   Database& database_;
   Progress& progress_;
-  std::map<uint64_t, Sweeper> sweepers_;
 };
 
+std::string encode_list_entry(const ListEntry& entry);
 ListEntry decode_list_entry(std::string_view bytes);
 std::optional<ListEntry> find_list_entry(const Database& database, uint64_t list, Grouping::Group group);
 // In an order of its own, from a group on, until told to stop.

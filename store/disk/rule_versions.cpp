@@ -13,13 +13,17 @@ RuleVersion RuleVersion::decode(std::string_view bytes) {
   return version;
 }
 
-void add_rule_version(Database& database, const RuleVersion& version) {
+std::string RuleVersion::encode() const {
   std::string bytes;
   Writer out(bytes);
-  out.count(version.number);
-  out.integer(version.time_ms);
-  for (const std::string* text : {&version.by, &version.note, &version.text, &version.file}) out.text(*text);
-  database.put(keys::numbered(keys::kRuleVersions, version.number), bytes);
+  out.count(number);
+  out.integer(time_ms);
+  for (const std::string* part : {&by, &note, &text, &file}) out.text(*part);
+  return bytes;
+}
+
+void add_rule_version(Database& database, const RuleVersion& version) {
+  database.put(keys::numbered(keys::kRuleVersions, version.number), version.encode());
 }
 
 std::optional<RuleVersion> find_rule_version(const Database& database, uint64_t number) {

@@ -18,6 +18,7 @@ struct RuleVersion {
   std::string text{};  // In TOML, with values as stored charges have them.
   std::string file{};  // A fingerprint of the configuration's own rules at the time. Empty if it had none.
 
+  std::string encode() const;
   static RuleVersion decode(std::string_view bytes);
 };
 

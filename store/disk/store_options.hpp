@@ -24,6 +24,9 @@ struct StoreOptions {
   // if that is less.
   std::optional<size_t> busy_key_bytes{};
 
+  // Only whoever follows a cluster's log, or takes the store out of it, may open a replica to write.
+  bool may_be_replica = false;
+
   size_t room_for_busy_keys() const;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "store/disk/sweeper.hpp"
 #include "store/format/keys.hpp"
 #include "store/format/record_codec.hpp"
 
@@ -51,7 +52,7 @@ bool WaitingTable::keep(const Waiting& waiting, int64_t now_ms) {
 }
 
 void WaitingTable::sweep(size_t most, int64_t now_ms) {
-  progress_.waiting -= std::min<uint64_t>(progress_.waiting, sweeper_.sweep(database_, keys::kWaiting, most, now_ms));
+  progress_.waiting -= std::min<uint64_t>(progress_.waiting, sweep_expired(database_, keys::kWaiting, most, now_ms));
 }
 
 }  // namespace precedent

@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "engine/recall/storage.hpp"
-#include "store/disk/sweeper.hpp"
+#include "store/disk/database.hpp"
 
 namespace precedent {
 
@@ -23,7 +23,6 @@ class WaitingTable {
  private:
   Database& database_;
   Progress& progress_;
-  Sweeper sweeper_;
 };
 
 Waiting decode_waiting(std::string_view bytes);

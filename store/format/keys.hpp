@@ -13,6 +13,7 @@
 namespace precedent::keys {
 
 inline constexpr std::string_view kAudit = "a";
+inline constexpr std::string_view kRulebook = "b";
 inline constexpr std::string_view kCards = "c";
 inline constexpr std::string_view kDue = "d";
 inline constexpr std::string_view kErasures = "e";
@@ -25,11 +26,14 @@ inline constexpr std::string_view kMerchantNotes = "n";
 inline constexpr std::string_view kClearings = "o";
 inline constexpr std::string_view kProgress = "p";
 inline constexpr std::string_view kQueue = "q";
+inline constexpr std::string_view kReplica = "r";
 inline constexpr std::string_view kShared = "s";
 inline constexpr std::string_view kTimeline = "t";
 inline constexpr std::string_view kUnpurged = "u";
 inline constexpr std::string_view kRuleVersions = "v";
 inline constexpr std::string_view kWaiting = "w";
+inline constexpr std::string_view kSweeps = "x";
+inline constexpr std::string_view kOutbox = "y";
 
 // A memory's keys start with its space: a card's, or one of these.
 inline constexpr std::string_view kCohort = "sc";
@@ -65,6 +69,8 @@ std::string record(const CardKey& card, uint64_t sequence);
 std::string id(std::string_view id);
 std::string clearing(std::string_view id);
 std::string waiting(std::string_view id, bool names_clearing);
+// Where the sweep of the keys with this prefix goes on.
+inline std::string sweep(std::string_view prefix) { return std::string(kSweeps).append(prefix); }
 
 // A list's entries, those of them that have one card, and one entry.
 std::string list(uint64_t id);

@@ -9,6 +9,7 @@
 
 #include "engine/base/errors.hpp"
 #include "store/disk/fallback_journal.hpp"
+#include "store/disk/replica_state.hpp"
 #include "store/maintenance/purge.hpp"
 #include "store/maintenance/salvage.hpp"
 #include "store/rebuild/copy.hpp"
@@ -23,10 +24,11 @@ namespace fs = std::filesystem;
 }
 
 // Returns the checksum of what was copied.
-std::string copy_database(const StoreReading& from, const fs::path& to) {
+std::string copy_database(const StoreReading& from, const fs::path& to, const std::stop_token& stop = {}) {
   DatabaseBuilder builder(to / from.marker.data);
   ContentChecksum checksum;
   from.database->scan("", [&](std::string_view key, std::string_view value) {
+    if (stop.stop_requested()) throw std::runtime_error("the copy was stopped");
     checksum.add(key, value);
     builder.put(key, value);
     return true;
@@ -37,7 +39,7 @@ std::string copy_database(const StoreReading& from, const fs::path& to) {
 
 }  // namespace
 
-Rebuilt back_up(const fs::path& store, const fs::path& backup) {
+Rebuilt back_up(const fs::path& store, const fs::path& backup, const std::stop_token& stop) {
   Marker marker = Marker::read(store);
   const bool is_backup = !marker.content.empty();
   const DraftFolder draft(backup);
@@ -48,7 +50,7 @@ Rebuilt back_up(const fs::path& store, const fs::path& backup) {
     const StoreReading source(store);
     if (!source.unfinished.empty()) throw DamageError("an erasure is unfinished");
     marker = source.marker;
-    marker.content = copy_database(source, draft.path());
+    marker.content = copy_database(source, draft.path(), stop);
     if (is_backup && source.marker.content != marker.content) refuse_backup(store);
     save_fallbacks(draft.path(), std::move(fallbacks), *source.database);
   } catch (const DamageError&) {
@@ -85,6 +87,12 @@ size_t restore(const fs::path& backup, const fs::path& store, const fs::path& la
   size_t erased = 0;
   if (erasures) {
     StoreFolder folder(draft.path());
+    {
+      // These erasures are not in any log at this place.
+      Database database(draft.path() / folder.marker().data, Database::Mode::kWrite);
+      if (ReplicaState::of(database)) detach_replica(database);
+      database.commit();
+    }
     DiskStore restored(folder, options);
     for (const Erasure& erasure : all_erasures(later, *erasures->database)) {
       if (was_erased_since(restored.database(), erasure.card, erasure.time_ms)) continue;

@@ -1,5 +1,7 @@
 #include "store/maintenance/purge.hpp"
 
+#include <algorithm>
+#include <array>
 #include <functional>
 #include <set>
 #include <string_view>
@@ -28,7 +30,9 @@ bool purge_files(Database& database, std::span<const std::string> unpurged) {
   if (unpurged.empty()) return true;
   std::set<std::string, std::less<>> cards;
   std::set<uint64_t> card_ids;
-  std::vector<Database::KeyRange> ranges{{std::string(keys::kShared), keys::after(keys::kShared)}};
+  std::vector<Database::KeyRange> ranges;
+  constexpr std::array kAlwaysSuspect{keys::kShared, keys::kSweeps, keys::kOutbox};
+  for (const std::string_view table : kAlwaysSuspect) ranges.push_back({std::string(table), keys::after(table)});
   for (const std::string& key : unpurged) {
     const std::string space = keys::space(keys::card_in(key));
     cards.insert(keys::of_card("", keys::card_in(key)));
@@ -49,7 +53,8 @@ bool purge_files(Database& database, std::span<const std::string> unpurged) {
     if (keys::is_of_one_card(key)) return cards.contains(key.substr(keys::kCards.size(), sizeof(CardKey)));
     if (key.starts_with(keys::kLists)) return card_ids.contains(keys::list_entry_in(key).second.card);
     if (key.starts_with(keys::kAttempts)) return is_of_any(value, card_ids);
-    return key.starts_with(keys::kShared) || (key.starts_with(keys::kTimeline) && cards.contains(value));
+    return std::ranges::count(kAlwaysSuspect, key.substr(0, 1)) > 0 ||
+           (key.starts_with(keys::kTimeline) && cards.contains(value));
   });
 }
 

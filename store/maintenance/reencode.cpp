@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "store/disk/record_table.hpp"
+#include "store/disk/replica_state.hpp"
 #include "store/format/bytes.hpp"
 #include "store/format/memory_codec.hpp"
 #include "store/rebuild/copy.hpp"
@@ -57,6 +58,7 @@ size_t reencode(StoreFolder& folder, const std::string& encoder, Encode encode) 
     marker.format = kStoreFormat;
     marker.data = folder.next_marker().data;
     Database old(folder.path() / folder.marker().data, Database::Mode::kRead);
+    refuse_replica(old, folder.path());
 
     DatabaseBuilder fresh(folder.path() / marker.data);
     count = convert(old, fresh, encode);

@@ -1,6 +1,7 @@
 #include "store/maintenance/verify.hpp"
 
 #include <algorithm>
+#include <array>
 #include <optional>
 #include <set>
 #include <span>
@@ -13,7 +14,9 @@
 #include "store/disk/audit.hpp"
 #include "store/disk/list_table.hpp"
 #include "store/disk/record_table.hpp"
+#include "store/disk/replica_state.hpp"
 #include "store/disk/rule_versions.hpp"
+#include "store/disk/rulebook_source.hpp"
 #include "store/disk/score_histograms.hpp"
 #include "store/disk/stored_memory.hpp"
 #include "store/disk/waiting_table.hpp"
@@ -64,8 +67,13 @@ class Verifier {
       RuleVersion::decode(value);
     } else if (table == keys::kAudit) {
       AuditEntry::decode(value);
+    } else if (table == keys::kReplica) {
+      ReplicaState::decode(value);
+    } else if (table == keys::kRulebook) {
+      RulebookSource::of(database_);
     } else {
-      require(table == keys::kDue || table == keys::kErasures || table == keys::kUnpurged, "a key is of no known kind");
+      constexpr std::array kOthers{keys::kDue, keys::kErasures, keys::kUnpurged, keys::kSweeps, keys::kOutbox};
+      require(std::ranges::count(kOthers, table) > 0, "a key is of no known kind");
     }
   }
 

@@ -13,4 +13,14 @@ inline Progress read_progress(const Database& database) {
   return bytes ? codec::decode_progress(*bytes) : Progress();
 }
 
+// True for a store that has never been given anything to keep.
+inline bool holds_only_progress(const Database& database) {
+  bool has_more = false;
+  database.scan("", [&](std::string_view key, std::string_view /*value*/) {
+    has_more = key != keys::kProgress;
+    return !has_more;
+  });
+  return !has_more;
+}
+
 }  // namespace precedent

@@ -1,4 +1,4 @@
-#include "api/service/routes/requests.hpp"
+#include "api/service/forms/requests.hpp"
 
 #include <cmath>
 #include <string_view>

@@ -1,5 +1,8 @@
+import uuid
+
 import pytest
-from support import ROOT, Server, run, write
+from kafka_support import NODE_KEYS, Brokers, is_ready
+from support import ROOT, Server, eventually, run, write
 
 
 @pytest.fixture(autouse=True)
@@ -56,3 +59,27 @@ def serve():
     for server in servers:
         if server.process.poll() is None:
             assert server.stop() == 0, server.log()
+
+
+@pytest.fixture(scope="session")
+def broker():
+    """The address of a real one."""
+    with Brokers() as brokers:
+        yield brokers.address
+
+
+@pytest.fixture
+def topic():
+    return f"log-{uuid.uuid4().hex}"
+
+
+@pytest.fixture
+def node(serve, topic):
+    """Starts a replica, and by default waits until it is ready."""
+
+    def start(address, store, *flags, env=NODE_KEYS, ready=True):
+        server = serve("--kafka", address, "--topic", topic, *flags, store=store, env=env)
+        eventually(lambda: not ready or is_ready(server))
+        return server
+
+    return start

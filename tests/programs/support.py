@@ -6,6 +6,7 @@ import http.client
 import io
 import json
 import os
+import re
 import subprocess
 import tempfile
 import time
@@ -152,3 +153,6 @@ class Server:
     def kill(self):
         self.process.kill()
         self.process.wait()
+
+    def metric(self, name):
+        return float(re.search(rf"^precedent_{name} (.*)$", self.ok("/metrics"), re.M)[1])

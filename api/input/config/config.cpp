@@ -14,6 +14,7 @@
 namespace precedent {
 void skip_service_sections(Section& root) {
   root.node("server");
+  root.node("kafka");
   for (const std::string& key : root.keys()) {
     // The section of a processor's authorisations must have this setting.
     if (root.has(key, "on_failure") || key.ends_with("_events")) root.node(key);

@@ -268,22 +268,36 @@ Model model_from_json(std::string_view text, const std::string& file) {
   }
 }
 
-Model read_model(const std::filesystem::path& path) {
+std::string read_model_text(const std::filesystem::path& path) {
   constexpr size_t kMaxBytes = size_t{64} << 20;
-  return model_from_json(read_small_file(path, kMaxBytes), path.string());
+  return path.empty() ? std::string(input_resource("api/input/config/built_in_model.json").value_or(""))
+                      : read_small_file(path, kMaxBytes);
 }
 
-Model built_in_model() {
-  Model model = model_from(Json::parse(input_resource("api/input/config/built_in_model.json").value_or("")));
+Model read_model(const std::filesystem::path& path) { return model_from_json(read_model_text(path), path.string()); }
+
+namespace {
+
+Model built_in_model_from(std::string_view text) {
+  Model model = model_from(Json::parse(text));
   // It reads nothing that depends on the encoder, so it goes with any configuration.
   model.encoder.clear();
   model.settings.clear();
   return model;
 }
 
+}  // namespace
+
+Model built_in_model() { return built_in_model_from(read_model_text({})); }
+
 std::shared_ptr<const Model> load_model(const std::filesystem::path& path, Settings& settings) {
-  if (path.empty()) return std::make_shared<Model>(settings.similarity_only ? Model::built_in(true) : built_in_model());
-  auto model = std::make_shared<Model>(read_model(path));
+  return load_model(read_model_text(path), path, settings);
+}
+
+std::shared_ptr<const Model> load_model(std::string_view text, const std::filesystem::path& path, Settings& settings) {
+  if (path.empty())
+    return std::make_shared<Model>(settings.similarity_only ? Model::built_in(true) : built_in_model_from(text));
+  auto model = std::make_shared<Model>(model_from_json(text, path.string()));
   settings.encoder.centre_on(model->text_means);
   constexpr std::string_view kAdvice = "Use the configuration that it was calibrated with, or calibrate again";
   if (model->encoder != settings.encoder.fingerprint()) {

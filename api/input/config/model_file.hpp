@@ -28,6 +28,9 @@ Model built_in_model();
 // The built-in model for an empty path. Centres the settings' text columns on the model's means, and refuses a model
 // that was calibrated under other settings.
 std::shared_ptr<const Model> load_model(const std::filesystem::path& path, Settings& settings);
+// The same in two steps, so that the text can be sent elsewhere. `path` then only names it.
+std::string read_model_text(const std::filesystem::path& path);
+std::shared_ptr<const Model> load_model(std::string_view text, const std::filesystem::path& path, Settings& settings);
 
 // Throws InputError if the model reads a counter that the policy does not keep.
 void check_counters(const Model& model, const Policy& policy);

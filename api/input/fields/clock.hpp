@@ -23,6 +23,7 @@ class Zone {
 
   static std::optional<Zone> named(const std::string& name);
 
+  std::string name() const { return zone_ ? zone_->name() : "UTC"; }
   Moment at(int64_t unix_ms) const;
 
   // An hour that daylight saving repeats is taken as the first; one that it skips, as if the clocks had not changed.

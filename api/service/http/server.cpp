@@ -98,6 +98,12 @@ class Server::State {
     accept();
     sweep();
     context_.run();
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+  void fail(const std::exception_ptr& error) {
+    if (!failure_) failure_ = error;
+    drain();
   }
 
   void after(int64_t delay_ms, std::function<void()> job) {
@@ -108,15 +114,16 @@ class Server::State {
  private:
   static constexpr int64_t kSweepMs = 50;
 
+  void drain() {
+    if (std::exchange(hub_.draining, true)) return;
+    log_event(Level::kInfo, "draining", Json::object());
+    acceptor_.close();
+  }
+
   void await_signal() {
     signals_.async_wait([this](ErrorCode error, int number) {
       if (error) return;
-      if (number == SIGHUP) {
-        on_hangup_();
-      } else if (!std::exchange(hub_.draining, true)) {
-        log_event(Level::kInfo, "draining", Json::object());
-        acceptor_.close();
-      }
+      number == SIGHUP ? on_hangup_() : drain();
       await_signal();
     });
   }
@@ -162,6 +169,7 @@ class Server::State {
   Tcp::acceptor acceptor_{context_};
   asio::signal_set signals_{context_, SIGTERM, SIGINT, SIGHUP};
   std::function<void()> on_hangup_;
+  std::exception_ptr failure_;
 };
 
 Server::Server(const std::string& address, const ServerOptions& options)
@@ -176,6 +184,10 @@ void Server::run(Handler handler, std::function<void()> on_hangup) {
 }
 
 void Server::post(std::function<void()> job) { asio::post(state_->context(), std::move(job)); }
+
+void Server::fail(std::exception_ptr error) {
+  post([this, error] { state_->fail(error); });
+}
 
 void Server::after(int64_t delay_ms, std::function<void()> job) { state_->after(delay_ms, std::move(job)); }
 

@@ -28,6 +28,7 @@ class Server final : public Loop {
   void run(Handler handler, std::function<void()> on_hangup);
 
   void post(std::function<void()> job) override;
+  void fail(std::exception_ptr error) override;
   void after(int64_t delay_ms, std::function<void()> job) override;
 
  private:

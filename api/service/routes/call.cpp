@@ -44,11 +44,10 @@ std::optional<int64_t> Call::time_ms(const std::string& name) const {
               : std::nullopt;
 }
 
-void Call::submit(Work work, std::function<Response(Work&)> finish) {
-  work.done = [finish = std::move(finish), reply = reply](Work& finished) {
-    reply(finished.stored ? finish(finished) : unavailable().response());
-  };
-  service.submit(std::move(work));
+void Call::submit(Command command, std::function<Response(Work&)> finish) {
+  service.submit(std::move(command), [finish = std::move(finish), reply = reply](Work& finished) {
+    reply(finished.stored ? finish(finished) : not_stored(finished).response());
+  });
 }
 
 std::string Call::cursor() const {

@@ -36,8 +36,8 @@ struct Call {
   // Visits the items of a batch. A FieldError gets the item's place.
   void each_item(const Json& items, const std::string& name, FunctionRef<void(const Json&)> visit) const;
 
-  // Submits work, and replies with what `finish` makes of it once it is stored.
-  void submit(Work work, std::function<Response(Work&)> finish);
+  // Submits a command, and replies with what `finish` makes of it once it is stored.
+  void submit(Command command, std::function<Response(Work&)> finish);
 };
 
 // `cursor` is empty after the last page.

@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "api/service/forms/requests.hpp"
+#include "api/service/forms/responses.hpp"
 #include "api/service/http/log.hpp"
 #include "api/service/routes/call.hpp"
-#include "api/service/routes/forms.hpp"
-#include "api/service/routes/requests.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 #include "store/disk/waiting_table.hpp"
@@ -15,11 +15,11 @@ namespace {
 
 using RequestReader = std::pair<std::string, FollowUp> (*)(const Json&, Zone);
 
-void add_follow_up(Call& call, const Json& object, RequestReader read, bool from_file, Work& work) {
+void add_follow_up(Call& call, const Json& object, RequestReader read, bool from_file, Command& command) {
   auto [id, follow_up] = read(object, call.service.config().input.time.zone);
   follow_up.by = call.caller;
   follow_up.untimed = from_file && !follow_up.has_own_time;
-  call.service.admit(id, false, std::move(follow_up), work);
+  call.service.admit(id, false, std::move(follow_up), command);
 }
 
 std::optional<Problem> follow_up_refusal(const Event& event) {
@@ -49,9 +49,9 @@ Json follow_up_result(const Event& event) {
 }
 
 void follow_one(Call& call, RequestReader read) {
-  Work work;
-  add_follow_up(call, call.body(), read, false, work);
-  call.submit(std::move(work), [](const Work& done) {
+  Command command;
+  add_follow_up(call, call.body(), read, false, command);
+  call.submit(std::move(command), [](const Work& done) {
     const Event& event = done.events.front();
     if (const std::optional<Problem> refusal = follow_up_refusal(event)) return refusal->response();
     if (event.status == Event::Status::kDone && event.follow_up.is_label())
@@ -66,10 +66,10 @@ void follow_many(Call& call, const std::string& name, RequestReader read) {
   const std::optional<bool> from_file =
       fields.find("from_file") == nullptr ? false : plain_boolean(fields.text("from_file"));
   if (!from_file) throw FieldError("from_file", "must be true or false");
-  Work work;
+  Command command;
   call.each_item(fields.required(name), name,
-                 [&](const Json& item) { add_follow_up(call, item, read, *from_file, work); });
-  call.submit(std::move(work), [name, by = call.caller](const Work& done) {
+                 [&](const Json& item) { add_follow_up(call, item, read, *from_file, command); });
+  call.submit(std::move(command), [name, by = call.caller](const Work& done) {
     Json results = Json::array();
     for (const Event& event : done.events) {
       const std::optional<Problem> refusal = follow_up_refusal(event);

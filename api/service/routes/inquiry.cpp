@@ -10,9 +10,9 @@
 #include <nlohmann/json.hpp>
 
 #include "api/input/fields/breach_json.hpp"
+#include "api/service/forms/requests.hpp"
+#include "api/service/forms/responses.hpp"
 #include "api/service/routes/call.hpp"
-#include "api/service/routes/forms.hpp"
-#include "api/service/routes/requests.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 #include "store/disk/alert_queue.hpp"

@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include "api/input/fields/values.hpp"
+#include "api/service/forms/requests.hpp"
 #include "api/service/routes/call.hpp"
-#include "api/service/routes/requests.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 #include "store/disk/list_table.hpp"

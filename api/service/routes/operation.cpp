@@ -7,10 +7,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "api/service/forms/requests.hpp"
 #include "api/service/http/log.hpp"
 #include "api/service/resources.hpp"
 #include "api/service/routes/call.hpp"
-#include "api/service/routes/requests.hpp"
 #include "store/disk/audit.hpp"
 
 namespace precedent {
@@ -18,11 +18,10 @@ namespace precedent {
 void post_erase(Call& call) {
   const Json body = call.body();
   const CardKeys card = call.service.keys_of(Fields(body, {"card"}).identifier("card"), "card");
-  call.submit({{Event::of(Event::Kind::kErase, {{call.caller, now_ms()}, card})}}, [&service = call.service](
-                                                                                       const Work& done) {
+  call.submit({{Event::of(Event::Kind::kErase, {{call.caller, now_ms()}, card})}}, [](const Work& done) {
     const Event& erasure = done.events.front();
     if (erasure.status == Event::Status::kDamaged) return Problem::damaged().response();
-    service.authorisations().fallbacks().drop_erased();
+
     log_event(Level::kInfo, "erased", {{"by", erasure.operation->author.name}, {"charges", erasure.erased_charges}});
     return json_response({{"erased_charges", erasure.erased_charges}});
   });
@@ -66,7 +65,7 @@ void get_status(Call& call) {
   const bool declines = thresholds.from_labels || rulebook.policy.allow_unproven_declines;
   call.reply(json_response(
       {{"caller", call.caller},
-       {"ready", store.ready},
+       {"ready", call.service.is_ready()},
        {"damaged", store.health.damaged_places > 0},
        {"charges", store.charges},
        {"queued", store.queued},
@@ -83,7 +82,7 @@ void get_metrics(Call& call) {
   const uint64_t disk_bytes = store.ready ? call.service.commits().view()->disk_bytes() : 0;
   call.reply({200,
               call.service.metrics().exposition(store, disk_bytes, call.service.authorisations().fallbacks().size(),
-                                                call.service.counters_off().size(), call.service.rulebook()),
+                                                call.service.log().figures(), call.service.rulebook()),
               "text/plain; version=0.0.4; charset=utf-8"});
 }
 
@@ -91,6 +90,7 @@ void get_health(Call& call) { call.reply(json_response({{"status", "ok"}})); }
 
 void get_readiness(Call& call) {
   if (!call.service.commits().figures().ready) throw Problem(503, "the store cannot be written");
+  if (!call.service.is_ready()) throw Problem(503, "this node is catching up with its log, or cannot reach it");
   get_health(call);
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,6 +21,13 @@ struct Route {
   std::optional<Role> role;  // Absent for one that is open, or that checks a signature instead.
   std::function<void(Call&)> handle;
   std::string_view parameters{};
+
+  // Whether it reads this node's store or rules, which in a cluster may be a moment behind another node's answer. The
+  // others go through the log themselves, or must work without it.
+  bool must_catch_up() const {
+    return role && role != Role::kScoring && !pattern.starts_with("/v1/labels") && pattern != "/v1/status" &&
+           pattern != "/metrics";
+  }
 
   bool matches(const std::vector<std::string>& path) const {
     std::string_view rest = pattern;
@@ -99,6 +107,18 @@ void admit(const Route& route, Call& call) {
   }
 }
 
+void handle_once_current(const Route& route, Call call) {
+  Service& service = call.service;
+  service.log().catch_up([&route, call = std::make_shared<Call>(std::move(call))](bool is_current) {
+    try {
+      if (!is_current) throw unavailable();
+      route.handle(*call);
+    } catch (...) {
+      call->reply(Problem::from_current_exception().response());
+    }
+  });
+}
+
 }  // namespace
 
 void route(Service& service, Request request, Reply reply) {
@@ -124,6 +144,7 @@ void route(Service& service, Request request, Reply reply) {
       return call.reply(std::move(refusal));
     }
     admit(*found, call);
+    if (found->must_catch_up()) return handle_once_current(*found, std::move(call));
     found->handle(call);
   } catch (...) {
     (call.reply ? call.reply : count_as("none"))(Problem::from_current_exception().response());

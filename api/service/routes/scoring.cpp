@@ -5,9 +5,9 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
+#include "api/service/forms/requests.hpp"
+#include "api/service/forms/responses.hpp"
 #include "api/service/routes/call.hpp"
-#include "api/service/routes/forms.hpp"
-#include "api/service/routes/requests.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 
@@ -20,9 +20,9 @@ Event::Kind kind_asked(const Call& call) {
   return *dry_run ? Event::Kind::kDryRun : Event::Kind::kCharge;
 }
 
-void add_charge(Work& work, const Json& object, Event::Kind kind, Service& service) {
+void add_charge(Command& command, const Json& object, Event::Kind kind, Service& service) {
   auto [charge, card] = read_charge(object, service.config().input.time.zone);
-  service.admit(std::move(charge), card, work).kind = kind;
+  service.admit(std::move(charge), card, command).kind = kind;
 }
 
 // Why a charge has no answer, if it has none.
@@ -34,9 +34,9 @@ std::optional<Problem> refusal_of(const Event& event) {
 }  // namespace
 
 void post_score(Call& call) {
-  Work work;
-  add_charge(work, call.body(), kind_asked(call), call.service);
-  call.submit(std::move(work), [](const Work& done) {
+  Command command;
+  add_charge(command, call.body(), kind_asked(call), call.service);
+  call.submit(std::move(command), [](const Work& done) {
     const Event& event = done.events.front();
     if (const std::optional<Problem> refusal = refusal_of(event)) return refusal->response();
     return json_response(answer_json(event.record, done.cited.front()));
@@ -46,11 +46,11 @@ void post_score(Call& call) {
 void post_batch(Call& call) {
   const Json body = call.body();
   const Event::Kind kind = kind_asked(call);
-  Work work;
+  Command command;
   call.each_item(Fields(body, {"charges"}).required("charges"), "charges",
-                 [&](const Json& charge) { add_charge(work, charge, kind, call.service); });
+                 [&](const Json& charge) { add_charge(command, charge, kind, call.service); });
 
-  call.submit(std::move(work), [](const Work& done) {
+  call.submit(std::move(command), [](const Work& done) {
     Json reply{{"answers", Json::array()}};
     for (size_t i = 0; i < done.events.size(); ++i) {
       const Event& event = done.events[i];

@@ -46,13 +46,13 @@ void post_webhook(Call& call, const Processor& processor) {
 
 void post_event(Call& call, const Processor& processor) {
   admit_signed(call, processor, call.service.config().event_webhooks, "_events");
-  Work work;
+  Command command;
   for (ProcessorReport& report : processor.read_event(call.body())) {
     report.follow_up.by = processor.name;
-    call.service.admit(report.id, report.names_clearing, std::move(report.follow_up), work);
+    call.service.admit(report.id, report.names_clearing, std::move(report.follow_up), command);
   }
-  if (work.events.empty()) return call.reply(json_response({{"applied", 0}, {"waiting", 0}}));
-  call.submit(std::move(work), [](const Work& done) {
+  if (command.events.empty()) return call.reply(json_response({{"applied", 0}, {"waiting", 0}}));
+  call.submit(std::move(command), [](const Work& done) {
     const auto count = [&](Event::Status status) { return std::ranges::count(done.events, status, &Event::status); };
     // A processor sends again whatever is refused.
     if (count(Event::Status::kDamaged) > 0) return Problem::damaged().response();

@@ -1,4 +1,4 @@
-#include "api/service/routes/forms.hpp"
+#include "api/service/forms/responses.hpp"
 
 #include <string>
 #include <string_view>

@@ -1,0 +1,170 @@
+#include "api/service/kafka/client.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <chrono>
+#include <future>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include "api/input/fields/clock.hpp"
+#include "engine/base/errors.hpp"
+#include "store/disk/secrets.hpp"
+
+namespace precedent {
+namespace {
+
+KafkaProperties security_of(const KafkaOptions& options) {
+  const bool sasl = !options.sasl_mechanism.empty();
+  KafkaProperties properties{
+      {"security.protocol", std::string(sasl ? "sasl_" : "") + (options.tls ? "ssl" : "plaintext")}};
+  if (!options.tls_ca.empty()) properties["ssl.ca.location"] = options.tls_ca;
+  if (!options.tls_certificate.empty()) {
+    properties["ssl.certificate.location"] = options.tls_certificate;
+    properties["ssl.key.location"] = options.tls_key;
+  }
+  if (!sasl) return properties;
+  const std::optional<std::string> password = environment("PRECEDENT_KAFKA_PASSWORD");
+  if (!password) throw InputError("kafka.sasl_mechanism needs the password, in PRECEDENT_KAFKA_PASSWORD");
+  properties["sasl.mechanism"] = options.sasl_mechanism;
+  properties["sasl.username"] = options.sasl_username;
+  properties["sasl.password"] = *password;
+  return properties;
+}
+
+// librdkafka's defaults suit batch jobs. With these a dead broker or link is given up in seconds, not minutes.
+KafkaProperties connection_of(const KafkaOptions& options) {
+  const std::string patience = std::to_string(std::max(options.timeout_ms, kSecondMs));
+  return {{"bootstrap.servers", options.brokers},
+          {"client.id", fmt::format("precedent-{}", ::getpid())},
+          {"log_level", "3"},
+          {"allow.auto.create.topics", "false"},
+          {"message.max.bytes", std::to_string(KafkaOptions::kMaxRecordBytes)},
+          {"socket.nagle.disable", "true"},
+          {"socket.timeout.ms", patience},
+          {"socket.connection.setup.timeout.ms", patience},
+          {"reconnect.backoff.ms", "50"},
+          {"reconnect.backoff.max.ms", "500"},
+          {"topic.metadata.refresh.interval.ms", "1000"},
+          {"topic.metadata.refresh.fast.interval.ms", "50"},
+          {"metadata.max.age.ms", "900000"}};
+}
+
+}  // namespace
+
+struct KafkaClient::Callbacks {
+  static void log(const rd_kafka_t* handle, int /*level*/, const char* /*part*/, const char* text) {
+    auto& own = *static_cast<Callbacks*>(rd_kafka_opaque(handle));
+    const std::lock_guard lock(own.mutex);
+    own.trouble = text;
+    own.trouble_ms = now_ms();
+  }
+
+  // Each is logged too, and with more detail.
+  static void error(rd_kafka_t* /*handle*/, int /*error*/, const char* /*text*/, void* /*opaque*/) {}
+
+  static void delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void* opaque) {
+    if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR)
+      static_cast<Callbacks*>(opaque)->undelivered(std::bit_cast<uint64_t>(message->_private), message->err);
+  }
+
+  Undelivered undelivered;
+  std::mutex mutex;
+  std::string trouble;     // Guarded by `mutex`.
+  int64_t trouble_ms = 0;  // Guarded by `mutex`.
+};
+
+KafkaClient::KafkaClient(const KafkaOptions& options, const KafkaProperties& more, Undelivered undelivered)
+    : timeout_ms_(static_cast<int>(options.timeout_ms)), callbacks_(std::make_shared<Callbacks>()) {
+  const rd_kafka_type_t type = undelivered ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER;
+  callbacks_->undelivered = std::move(undelivered);
+  Owned<rd_kafka_conf_t, rd_kafka_conf_destroy> settings(rd_kafka_conf_new());
+  std::array<char, 512> cause{};
+  for (const KafkaProperties& properties : {connection_of(options), security_of(options), more}) {
+    for (const auto& [name, value] : properties) {
+      if (rd_kafka_conf_set(settings.get(), name.c_str(), value.c_str(), cause.data(), cause.size()) !=
+          RD_KAFKA_CONF_OK)
+        throw InputError(fmt::format("[kafka]: {}", cause.data()));
+    }
+  }
+  rd_kafka_conf_set_opaque(settings.get(), callbacks_.get());
+  rd_kafka_conf_set_log_cb(settings.get(), Callbacks::log);
+  rd_kafka_conf_set_error_cb(settings.get(), Callbacks::error);
+  if (type == RD_KAFKA_PRODUCER) rd_kafka_conf_set_dr_msg_cb(settings.get(), Callbacks::delivery);
+  handle_ = rd_kafka_new(type, settings.get(), cause.data(), cause.size());
+  if (handle_ == nullptr) throw InputError(fmt::format("[kafka]: {}", cause.data()));
+  [[maybe_unused]] const rd_kafka_conf_t* handles_now = settings.release();
+}
+
+// librdkafka 2.0 can wait for ever for its own threads, as it does once a topic has been deleted under it. And leaving
+// a group would wait for brokers that may be down.
+KafkaClient::~KafkaClient() {
+  std::packaged_task<void()> destroy(
+      [handle = handle_, kept = callbacks_] { rd_kafka_destroy_flags(handle, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); });
+  const std::future<void> destroyed = destroy.get_future();
+  std::thread thread(std::move(destroy));
+  destroyed.wait_for(std::chrono::seconds(1)) == std::future_status::ready ? thread.join() : thread.detach();
+}
+
+std::string KafkaClient::trouble() const {
+  const std::lock_guard lock(callbacks_->mutex);
+  return now_ms() - callbacks_->trouble_ms < kMinuteMs ? callbacks_->trouble : "";
+}
+
+void KafkaClient::check(rd_kafka_resp_err_t error, std::string_view doing) const {
+  if (error == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+  const std::string detail = trouble();
+  throw KafkaError(
+      fmt::format("cannot {}: {}{}{}", doing, rd_kafka_err2str(error), detail.empty() ? "" : ". ", detail));
+}
+
+Producer::Producer(KafkaOptions options, Undelivered undelivered)
+    : options_(std::move(options)), undelivered_(std::move(undelivered)) {
+  connect();
+}
+
+void Producer::connect() {
+  const std::string timeout = std::to_string(options_.timeout_ms);
+  client_ = std::make_unique<KafkaClient>(options_,
+                                          KafkaProperties{{"acks", "all"},
+                                                          {"enable.idempotence", "true"},
+                                                          {"linger.ms", "0"},
+                                                          {"retry.backoff.ms", "20"},
+                                                          {"message.timeout.ms", timeout},
+                                                          {"request.timeout.ms", timeout},
+                                                          {"delivery.report.only.error", "true"}},
+                                          undelivered_);
+}
+
+void Producer::send(const std::string& topic, std::string_view key, std::string_view bytes, uint64_t tag) {
+  const int32_t partition = key.empty() ? 0 : RD_KAFKA_PARTITION_UA;
+  const rd_kafka_resp_err_t error = rd_kafka_producev(
+      client_->get(), RD_KAFKA_VTYPE_TOPIC, topic.c_str(), RD_KAFKA_VTYPE_PARTITION, partition, RD_KAFKA_VTYPE_MSGFLAGS,
+      RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key.data(), key.size(), RD_KAFKA_VTYPE_VALUE, bytes.data(), bytes.size(),
+      RD_KAFKA_VTYPE_OPAQUE, std::bit_cast<void*>(tag), RD_KAFKA_VTYPE_END);
+  if (error != RD_KAFKA_RESP_ERR_NO_ERROR) undelivered_(tag, error);
+}
+
+void Producer::poll() {
+  rd_kafka_poll(client_->get(), 0);
+  // An idempotent producer that has lost track of its records refuses all others.
+  if (rd_kafka_fatal_error(client_->get(), nullptr, 0) == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+  rd_kafka_purge(client_->get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+  rd_kafka_poll(client_->get(), 0);
+  connect();
+}
+
+void Producer::flush() {
+  if (rd_kafka_flush(client_->get(), 2 * client_->timeout_ms()) != RD_KAFKA_RESP_ERR_NO_ERROR) {
+    rd_kafka_purge(client_->get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
+    undelivered_(0, RD_KAFKA_RESP_ERR__TIMED_OUT);
+  }
+  poll();
+}
+
+}  // namespace precedent

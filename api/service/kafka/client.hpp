@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include <librdkafka/rdkafka.h>
+
+#include "api/service/kafka/options.hpp"
+
+namespace precedent {
+
+// The brokers could not do something. It may work later.
+class KafkaError : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+// Owns one of librdkafka's objects.
+template <auto Destroy>
+struct DestroyWith {
+  template <class T>
+  void operator()(T* object) const {
+    Destroy(object);
+  }
+};
+template <class T, auto Destroy>
+using Owned = std::unique_ptr<T, DestroyWith<Destroy>>;
+
+using KafkaMessage = Owned<rd_kafka_message_t, rd_kafka_message_destroy>;
+using KafkaProperties = std::map<std::string, std::string>;
+
+inline std::string_view payload_of(const rd_kafka_message_t& message) {
+  return {static_cast<const char*>(message.payload), message.len};
+}
+
+// Hears of each record that was not delivered in time. It may be in the topic even so.
+using Undelivered = std::function<void(uint64_t tag, rd_kafka_resp_err_t)>;
+
+// A connection to the brokers, which librdkafka keeps up on threads of its own. One thread at a time calls it.
+class KafkaClient {
+ public:
+  // It is a producer if it has `undelivered`, which the thread that polls it calls. Throws InputError for settings that
+  // librdkafka cannot use.
+  KafkaClient(const KafkaOptions& options, const KafkaProperties& more, Undelivered undelivered = {});
+  ~KafkaClient();
+  KafkaClient(const KafkaClient&) = delete;
+  KafkaClient& operator=(const KafkaClient&) = delete;
+
+  rd_kafka_t* get() const { return handle_; }
+  int timeout_ms() const { return timeout_ms_; }
+
+  // librdkafka's latest complaint, if it is recent.
+  std::string trouble() const;
+  // Throws KafkaError, which has that too, unless there is no error.
+  void check(rd_kafka_resp_err_t error, std::string_view doing) const;
+
+ private:
+  struct Callbacks;
+
+  int timeout_ms_;
+  std::shared_ptr<Callbacks> callbacks_;
+  rd_kafka_t* handle_ = nullptr;
+};
+
+// Writes each record once and in order, and counts it as delivered once every in-sync replica has it. One thread at a
+// time calls it.
+class Producer {
+ public:
+  Producer(KafkaOptions options, Undelivered undelivered);
+
+  KafkaClient& client() { return *client_; }
+
+  // A record without a key goes to the first partition. It never waits, and may report a failure before it returns.
+  void send(const std::string& topic, std::string_view key, std::string_view bytes, uint64_t tag = 0);
+  // Reports failures so far.
+  void poll();
+  // Waits until every record is delivered or reported.
+  void flush();
+
+ private:
+  void connect();
+
+  KafkaOptions options_;
+  Undelivered undelivered_;
+  std::unique_ptr<KafkaClient> client_;
+};
+
+}  // namespace precedent

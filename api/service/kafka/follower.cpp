@@ -1,0 +1,297 @@
+#include "api/service/kafka/follower.hpp"
+
+#include <bit>
+#include <utility>
+
+#include <fmt/format.h>
+#include <nlohmann/json.hpp>
+
+#include "api/service/commands/command_codec.hpp"
+#include "api/service/commands/rulebooks.hpp"
+#include "api/service/http/log.hpp"
+#include "api/service/kafka/log_format.hpp"
+#include "engine/base/errors.hpp"
+
+namespace precedent {
+namespace {
+
+constexpr std::string_view kRestoreAdvice =
+    "Start this node from a recent snapshot: with an empty store and --snapshots, or with `precedent restore` of "
+    "another node's backup";
+
+// An offset that the log lacks must be an error, and never a jump to one that it has.
+KafkaProperties following() {
+  return {{"auto.offset.reset", "error"}, {"enable.auto.commit", "false"}, {"enable.auto.offset.store", "false"},
+          {"check.crcs", "true"},         {"fetch.wait.max.ms", "50"},     {"fetch.error.backoff.ms", "20"}};
+}
+
+void check_format(const RecordHead& head, uint64_t offset) {
+  if (head.format <= kLogFormat && head.kind <= RecordHead::Kind::kCommand) return;
+  throw InputError(
+      fmt::format("record {} of the log has format {}, and this program reads up to {}. Upgrade this node, "
+                  "and it will go on from there",
+                  offset, head.format, kLogFormat));
+}
+
+// The first partition, from an offset.
+class PartitionReader {
+ public:
+  PartitionReader(const KafkaClient& client, const std::string& topic, uint64_t offset)
+      : client_(client), topic_(rd_kafka_topic_new(client.get(), topic.c_str(), nullptr)) {
+    if (rd_kafka_consume_start(topic_.get(), 0, static_cast<int64_t>(offset)) != 0)
+      client.check(rd_kafka_last_error(), "read the log");
+  }
+  ~PartitionReader() { rd_kafka_consume_stop(topic_.get(), 0); }
+  PartitionReader(const PartitionReader&) = delete;
+  PartitionReader& operator=(const PartitionReader&) = delete;
+
+  // Null if none comes in time.
+  KafkaMessage next(int wait_ms) const {
+    KafkaMessage message(rd_kafka_consume(topic_.get(), 0, wait_ms));
+    if (message) client_.check(message->err, "read the log");
+    return message;
+  }
+
+ private:
+  const KafkaClient& client_;
+  Owned<rd_kafka_topic_t, rd_kafka_topic_destroy> topic_;
+};
+
+}  // namespace
+
+Follower::Follower(const Node& node, const Session& own, std::function<void(uint64_t, Work&)> answer)
+    : node_(node),
+      settings_(shared_settings(node.config)),
+      own_(own),
+      answer_(std::move(answer)),
+      client_(std::in_place, node.options, following()),
+      decrypter_(node.hashing_key),
+      thread_("follower", [this](const std::stop_token& stop) { return try_following(stop); }) {}
+
+std::string Follower::trouble() const {
+  const std::lock_guard lock(mutex_);
+  return trouble_;
+}
+
+void Follower::set_trouble(std::string cause) {
+  const std::lock_guard lock(mutex_);
+  trouble_ = std::move(cause);
+}
+
+int64_t Follower::try_following(const std::stop_token& stop) {
+  constexpr int64_t kRetryMs = 100;
+  try {
+    if (std::exchange(was_silent_, false)) client_.emplace(node_.options, following());
+    rd_kafka_poll(client_->get(), 0);
+    follow(stop);
+    return 0;
+  } catch (const KafkaError& error) {
+    set_trouble(error.what());
+    return kRetryMs;
+  } catch (const DamageError&) {
+    node_.loop.fail(std::current_exception());
+  } catch (const StoreError& error) {
+    set_trouble(error.what());
+    return kRetryMs;
+  } catch (...) {
+    node_.loop.fail(std::current_exception());
+  }
+  return kDayMs;
+}
+
+// What was given to a store that then failed is read again.
+void Follower::read_position() {
+  const uint64_t failures = node_.commits.figures().failures;
+  if (failures_ == failures) return;
+  const ReplicaState state = ReplicaState::of(*node_.commits.view()).value_or(ReplicaState());
+  failures_ = failures;
+  cluster_ = state.cluster;
+  position_ = state.position;
+  last_record_ = state.last_record;
+}
+
+// A broker that has only just started, or just become the leader, may be behind for a moment.
+void Follower::refuse_if_lasting(const std::string& cause) {
+  constexpr int64_t kPatienceMs = 5 * kSecondMs;
+  missing_since_ms_ = missing_since_ms_.value_or(now_ms());
+  if (now_ms() - *missing_since_ms_ < kPatienceMs) throw KafkaError(cause);
+  throw InputError(cause +
+                   ". Check --kafka and --topic. If the log is lost, start a new cluster from the store that "
+                   "is furthest on, with `precedent detach` and `precedent seed`");
+}
+
+void Follower::start_log() const {
+  Encrypter encrypter(node_.hashing_key);
+  rd_kafka_resp_err_t failure = RD_KAFKA_RESP_ERR_NO_ERROR;
+  Producer producer(node_.options, [&](uint64_t /*tag*/, rd_kafka_resp_err_t error) { failure = error; });
+  producer.send(node_.options.topic, {}, encrypter.encrypt(LogStart{false, settings_}.record(encrypter.node())));
+  producer.flush();
+  producer.client().check(failure, "start the log");
+}
+
+LogBounds Follower::open_log() {
+  const KafkaOptions& options = node_.options;
+  const std::optional<TopicShape> shape = cluster_ == 0
+                                              ? find_or_create_topic(*client_, options.topic, options.retention_ms)
+                                              : find_topic(*client_, options.topic);
+  if (!shape) refuse_if_lasting(fmt::format("this store is a replica, and the topic {} does not exist", options.topic));
+  if (!has_checked_topic_) {
+    const std::optional<int64_t> kept_ms = check_log_topic(*client_, options, *shape);
+    has_checked_topic_ = true;
+    Json fields{{"topic", options.topic}, {"replicas", shape->replicas}, {"position", position_}};
+    if (kept_ms) fields["events_kept_hours"] = static_cast<double>(*kept_ms) / kHourMs;
+    if (!kept_ms) fields["unchecked"] = "the brokers do not tell the topic's settings";
+    if (shape->partitions > 1) fields["unused_partitions"] = shape->partitions - 1;
+    log_event(kept_ms && shape->replicas > 1 && shape->partitions == 1 ? Level::kInfo : Level::kWarning, "log_opened",
+              fields);
+  }
+  const LogBounds bounds = bounds_of(*client_, options.topic);
+  if (bounds.first > position_) {
+    throw InputError(fmt::format("the log in {} has expired up to offset {}, and this store is only at {}. {}",
+                                 options.topic, bounds.first, position_, kRestoreAdvice));
+  }
+  if (cluster_ != 0 && bounds.end < std::max<uint64_t>(position_, 1)) {
+    refuse_if_lasting(fmt::format("this store has applied {} records, and the log in {} ends at {}", position_,
+                                  options.topic, bounds.end));
+  }
+  missing_since_ms_.reset();
+  if (bounds.end == 0) start_log();
+  return bounds;
+}
+
+void Follower::follow(const std::stop_token& stop) {
+  constexpr int kWaitMs = 50;
+  constexpr size_t kMostAtOnce = 512;
+  constexpr size_t kMostQueued = 4096;
+  read_position();
+  const LogBounds bounds = open_log();
+  // The last record is read again, if the log still has it, to be sure that this is the same log.
+  next_offset_ = position_ > bounds.first ? position_ - 1 : position_;
+  if (position_ > 0 && next_offset_ == position_) joined_ = cluster_;
+  const PartitionReader reader(*client_, node_.options.topic, next_offset_);
+  set_trouble("");
+
+  std::vector<Work> works;
+  const auto offer = [&] {
+    if (!works.empty() && !node_.commits.offer_in_order(std::exchange(works, {}), failures_.value_or(0)))
+      throw StoreError("the store cannot be written");
+  };
+  for (int64_t silent_ms = 0; !stop.stop_requested();) {
+    const GroupCommit::Figures store = node_.commits.figures();
+    if (store.failures != failures_) return;
+    if (store.queued > kMostQueued) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      continue;
+    }
+    try {
+      for (KafkaMessage message = reader.next(kWaitMs); message;
+           message = works.size() < kMostAtOnce ? reader.next(0) : nullptr)
+        take(*message, works);
+    } catch (...) {
+      offer();
+      throw;
+    }
+    if (works.empty()) rd_kafka_poll(client_->get(), 0);
+    // A log has heartbeats every second, and a consumer whose topic has been deleted reports nothing.
+    silent_ms = works.empty() ? silent_ms + kWaitMs : 0;
+    was_silent_ = silent_ms > 2 * kSecondMs + node_.options.timeout_ms;
+    if (was_silent_) client_->check(RD_KAFKA_RESP_ERR__TIMED_OUT, "read the log");
+    offer();
+  }
+}
+
+void Follower::take(const rd_kafka_message_t& message, std::vector<Work>& works) {
+  const auto offset = static_cast<uint64_t>(message.offset);
+  const std::string& topic = node_.options.topic;
+  if (offset != next_offset_) {
+    throw InputError(fmt::format("the log in {} goes from offset {} to {}: records are missing. {}", topic,
+                                 next_offset_, offset, kRestoreAdvice));
+  }
+  ++next_offset_;
+  const uint64_t hash = quick_hash(payload_of(message));
+  if (offset < position_) {
+    if (hash != last_record_) {
+      throw InputError(
+          fmt::format("the log in {} is not the one that this store followed: its record {} is another. "
+                      "Check --kafka and --topic. {}",
+                      topic, offset, kRestoreAdvice));
+    }
+    joined_ = cluster_;
+    return;
+  }
+  const std::optional<Decrypter::Decrypted> record = decrypter_.decrypt(payload_of(message));
+  std::optional<Work> work = offset == 0 ? join(record) : record ? work_in(*record, offset) : std::nullopt;
+  if (!record) note_foreign(offset);
+  if (!work) return;
+  if (!work->from_log) work->from_log.emplace();
+  work->from_log->offset = offset;
+  work->from_log->hash = last_record_ = hash;
+  position_ = offset + 1;
+  works.push_back(std::move(*work));
+}
+
+Work Follower::join(const std::optional<Decrypter::Decrypted>& first) {
+  const std::string& topic = node_.options.topic;
+  if (!first) {
+    throw InputError(
+        fmt::format("the topic {} was not started with this hashing key. Give every node the same "
+                    "PRECEDENT_HASH_KEY, and the log a topic of its own",
+                    topic));
+  }
+  Reader in(first->plain);
+  const RecordHead head = RecordHead::read(in);
+  check_format(head, 0);
+  if (head.kind != RecordHead::Kind::kStart || (cluster_ != 0 && head.cluster != cluster_))
+    throw InputError(
+        fmt::format("the log in {} is another cluster's than this store's. Check --kafka and --topic", topic));
+  const LogStart start = LogStart::read(in);
+  if (start.from_snapshot && cluster_ == 0)
+    throw InputError(fmt::format("the cluster in {} began with a store that was not empty. {}", topic, kRestoreAdvice));
+  check_shared_settings(settings_, start.settings);
+  joined_ = cluster_ = head.cluster;
+  Work work;
+  work.task = [state = ReplicaState{head.cluster, start.settings}](
+                  Work& /*own*/, DiskStore& store, Engine& /*engine*/) { state.save(store.database()); };
+  return work;
+}
+
+std::optional<Work> Follower::work_in(const Decrypter::Decrypted& record, uint64_t offset) {
+  Reader in(record.plain);
+  const RecordHead head = RecordHead::read(in);
+  if (head.cluster != cluster_) {
+    if (head.kind != RecordHead::Kind::kStart) note_foreign(offset);
+    return std::nullopt;
+  }
+  check_format(head, offset);
+  if (head.kind == RecordHead::Kind::kStart) return std::nullopt;
+  Done done;
+  if (record.session == own_) done = [this, serial = record.serial](Work& work) { answer_(serial, work); };
+  LogRecord from_log;
+  Command command;
+  const auto load = [&](const RulebookChange& change) {
+    from_log.answers_topic = change.source.answers_topic;
+    return load_rulebook(change, node_.config, node_.hashing_key);
+  };
+  try {
+    if (head.kind == RecordHead::Kind::kHeartbeat) from_log.heartbeat = Heartbeat::read(in);
+    if (head.kind == RecordHead::Kind::kCommand) command = read_command(in, load);
+    in.expect_end();
+  } catch (const std::exception& error) {
+    throw InputError(
+        fmt::format("this program cannot use record {} of the log, which a newer one may have written: {}. "
+                    "Upgrade this node, and it will go on from there",
+                    offset, error.what()));
+  }
+  Work work = work_for(std::move(command), node_.effects, std::move(done));
+  work.from_log = std::move(from_log);
+  return work;
+}
+
+// Every node passes over the same ones, so a stray writer stops nobody.
+void Follower::note_foreign(uint64_t offset) {
+  if (!std::has_single_bit(++foreign_records_)) return;
+  log_event(Level::kWarning, "foreign_record",
+            {{"offset", offset}, {"so_far", foreign_records()}, {"cause", "something else writes to the log's topic"}});
+}
+
+}  // namespace precedent

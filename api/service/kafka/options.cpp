@@ -1,0 +1,116 @@
+#include "api/service/kafka/options.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "api/input/config/section.hpp"
+#include "engine/base/errors.hpp"
+#include "engine/base/text.hpp"
+
+namespace precedent {
+namespace {
+
+void check_topic_name(const std::string& name, std::string_view setting) {
+  constexpr size_t kLongestName = 249;
+  const auto is_allowed = [](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || c == '.' || c == '_' || c == '-';
+  };
+  if (!name.empty() && name.size() <= kLongestName && name != "." && name != ".." &&
+      std::ranges::all_of(name, is_allowed))
+    return;
+  throw InputError(fmt::format("{}: a topic's name has 1 to {} letters, digits, dots, hyphens and underscores", setting,
+                               kLongestName));
+}
+
+}  // namespace
+
+void KafkaOptions::check() const {
+  if (!is_on()) {
+    if (answers_topic.empty() && charges_topic.empty() && snapshots.empty() && topic == KafkaOptions().topic) return;
+    throw InputError("topics and snapshots are a cluster's. Name its brokers with --kafka, or in kafka.brokers");
+  }
+  for (const std::string_view broker : split(brokers, ",")) {
+    const size_t colon = broker.rfind(':');
+    if (colon == 0 || colon == std::string_view::npos || !all_digits(trim(broker.substr(colon + 1))))
+      throw InputError("--kafka: write each broker as HOST:PORT, with commas between them");
+  }
+  check_topic_name(topic, "--topic");
+  if (!answers_topic.empty()) check_topic_name(answers_topic, "kafka.answers_topic");
+  if (!charges_topic.empty()) check_topic_name(charges_topic, "kafka.charges_topic");
+  if (answers_topic == topic || charges_topic == topic || (!answers_topic.empty() && answers_topic == charges_topic))
+    throw InputError("the log, kafka.answers_topic and kafka.charges_topic must each have a topic of its own");
+  if (!snapshots.empty() && 2 * snapshot_ms > retention_ms)
+    throw InputError("kafka.snapshot_interval must be at most half of kafka.retention, or the log would expire first");
+}
+
+KafkaOptions read_kafka(Section section) {
+  constexpr std::array<std::string_view, 3> kMechanisms{"PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"};
+  KafkaOptions kafka;
+  section.read("brokers", kafka.brokers);
+  section.read("topic", kafka.topic);
+  section.read_duration("timeout", kafka.timeout_ms, 100);
+  section.read_duration("retention", kafka.retention_ms, kMinuteMs);
+  kafka.snapshots = section.path("snapshots");
+  kafka.snapshot_ms = std::min(kafka.snapshot_ms, kafka.retention_ms / 2);
+  section.read_duration("snapshot_interval", kafka.snapshot_ms, kSecondMs);
+  section.read("answers_topic", kafka.answers_topic);
+  section.read("charges_topic", kafka.charges_topic);
+  kafka.tls_ca = section.path("tls_ca");
+  kafka.tls_certificate = section.path("tls_certificate");
+  kafka.tls_key = section.path("tls_key");
+  const bool has_tls_files = !kafka.tls_ca.empty() || !kafka.tls_certificate.empty();
+  kafka.tls = has_tls_files;
+  section.read("tls", kafka.tls);
+  if (const std::optional<size_t> mechanism = section.choice("sasl_mechanism", kMechanisms))
+    kafka.sasl_mechanism = kMechanisms.at(*mechanism);
+  section.read("sasl_username", kafka.sasl_username);
+  section.finish();
+  if (kafka.timeout_ms > kMinuteMs) section.fail("timeout", "must be at most a minute");
+  if (has_tls_files && !kafka.tls) section.fail("tls", "is false, so the certificates would not be used");
+  if (kafka.tls_certificate.empty() != kafka.tls_key.empty())
+    section.fail(kafka.tls_key.empty() ? "tls_key" : "tls_certificate", "is needed too");
+  if (kafka.sasl_mechanism.empty() != kafka.sasl_username.empty())
+    section.fail(kafka.sasl_username.empty() ? "sasl_username" : "sasl_mechanism", "is needed too");
+  return kafka;
+}
+
+SharedSettings shared_settings(const Config& config) {
+  const Settings& settings = config.settings;
+  std::string attributes;
+  for (const AttributeSpec& spec : settings.attributes) {
+    attributes += fmt::format("{} {} {} {} {} {} {} {}\n", spec.name, static_cast<int>(spec.kind), spec.hashed,
+                              spec.personal, spec.higher_is_riskier, fmt::join(spec.risky, "\t"),
+                              fmt::join(spec.safe, "\t"), fmt::join(spec.card_present, "\t"));
+  }
+  std::string currencies = settings.currencies.base;
+  for (const auto& [code, rate] : settings.currencies.rates) currencies += fmt::format(" {} {}", code, rate);
+  Settings apart_from_encoder = settings;
+  apart_from_encoder.encoder = {};
+  return {{"[encoder]", settings.encoder.fingerprint()},
+          {"[memory] or [score]", apart_from_encoder.fingerprint()},
+          {"[[attribute]]", fingerprint_of(attributes)},
+          {"[currency]", fingerprint_of(currencies)},
+          {"label_delay", std::to_string(settings.label_delay_ms)},
+          {"timezone", config.input.time.zone.name()},
+          {"retention", std::to_string(settings.limits.retention_ms.value_or(Limits::kDefaultRetentionMs))},
+          {"max_charges", std::to_string(settings.limits.max_charges.value_or(Limits::kDefaultMaxCharges))},
+          {"graph_from", std::to_string(config.store.graph_from)}};
+}
+
+void check_shared_settings(const SharedSettings& own, const SharedSettings& clusters) {
+  std::vector<std::string> differing;
+  for (const auto& [name, fingerprint] : clusters) {
+    if (!own.contains(name) || own.at(name) != fingerprint) differing.push_back(name);
+  }
+  if (differing.empty()) return;
+  throw InputError(
+      fmt::format("this node's settings differ from its cluster's in {}, so it would give other answers. Give it the "
+                  "configuration that the others have",
+                  fmt::join(differing, ", ")));
+}
+
+}  // namespace precedent

@@ -1,0 +1,60 @@
+#include "api/service/kafka/publisher.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include <nlohmann/json.hpp>
+
+#include "api/service/http/log.hpp"
+
+namespace precedent {
+
+Publisher::Publisher(const Node& node, uint64_t own_id)
+    : node_(node),
+      own_id_(own_id),
+      thread_("publisher", [this](const std::stop_token& /*stop*/) { return try_publishing(); }) {}
+
+int64_t Publisher::try_publishing() {
+  constexpr int64_t kPauseMs = 100;
+  try {
+    const bool has_more = publish_some();
+    is_failing_ = false;
+    return has_more ? 0 : kPauseMs;
+  } catch (const std::exception& error) {
+    known_topic_.clear();
+    if (!std::exchange(is_failing_, true)) log_event(Level::kWarning, "answers_waiting", {{"cause", error.what()}});
+    return kPauseMs;
+  }
+}
+
+bool Publisher::publish_some() {
+  constexpr uint64_t kMostAtOnce = 4096;
+  if (producer_) producer_->poll();
+  std::unique_ptr<Database> view = node_.commits.view();
+  const std::optional<ReplicaState> state = ReplicaState::of(*view);
+  if (!state || state->leader != own_id_) return false;
+  const uint64_t from = std::max(published(), state->outbox_published);
+  const uint64_t until = std::min(state->outbox_next, from + kMostAtOnce);
+  std::vector<std::string> answers;
+  for (uint64_t number = from; number < until; ++number) answers.push_back(read_outbox(*view, number).value_or(""));
+  view.reset();  // It would keep a store that has failed from opening again.
+  if (answers.empty()) return false;
+
+  if (!producer_)
+    producer_.emplace(node_.options, [this](uint64_t /*tag*/, rd_kafka_resp_err_t error) { failure_ = error; });
+  if (known_topic_ != state->answers_topic)
+    find_or_create_topic(producer_->client(), state->answers_topic, node_.options.retention_ms);
+  known_topic_ = state->answers_topic;
+  failure_ = RD_KAFKA_RESP_ERR_NO_ERROR;
+  for (const std::string& answer : answers) {
+    Reader in(answer);
+    const std::string_view id = in.text();
+    producer_->send(known_topic_, id, in.text());
+  }
+  producer_->flush();
+  producer_->client().check(failure_, "publish to the topic " + known_topic_);
+  published_ = until;
+  return until < state->outbox_next;
+}
+
+}  // namespace precedent

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "api/service/kafka/follower.hpp"
+
+namespace precedent {
+
+// While this node leads, sends the store's outbox to the answers' topic, on a thread of its own. Every node keeps the
+// outbox until a heartbeat says that it was delivered, so a new leader may repeat answers, and misses none.
+class Publisher {
+ public:
+  Publisher(const Node& node, uint64_t own_id);
+
+  // All the answers below this number were delivered. Any thread may ask.
+  uint64_t published() const { return published_; }
+
+ private:
+  int64_t try_publishing();
+  // True if more are waiting.
+  bool publish_some();
+
+  const Node node_;
+  const uint64_t own_id_;
+  std::atomic<uint64_t> published_ = 0;
+
+  // Only its own thread uses these.
+  rd_kafka_resp_err_t failure_ = RD_KAFKA_RESP_ERR_NO_ERROR;
+  std::optional<Producer> producer_;
+  std::string known_topic_;
+  bool is_failing_ = false;
+  Periodic thread_;
+};
+
+}  // namespace precedent

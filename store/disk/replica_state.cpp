@@ -1,0 +1,130 @@
+#include "store/disk/replica_state.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include <fmt/format.h>
+
+#include "store/format/keys.hpp"
+
+namespace precedent {
+
+void write_settings(Writer& out, const SharedSettings& settings) {
+  out.count(settings.size());
+  for (const auto& [name, fingerprint] : settings) {
+    out.text(name);
+    out.text(fingerprint);
+  }
+}
+
+SharedSettings read_settings(Reader& in) {
+  SharedSettings settings;
+  for (size_t left = in.length(); left > 0; --left) {
+    const std::string name(in.text());
+    settings[name] = in.text();
+  }
+  return settings;
+}
+
+void Heartbeat::write(Writer& out) const {
+  out.fixed(node);
+  out.integer(uptime_ms);
+  out.count(round);
+  out.fixed(digest);
+  out.count(published);
+}
+
+Heartbeat Heartbeat::read(Reader& in) {
+  return {in.fixed<uint64_t>(), in.integer(), in.count(), in.fixed<uint64_t>(), in.count()};
+}
+
+bool ReplicaState::take(const Heartbeat& beat) {
+  outbox_published = std::max(outbox_published, std::min(beat.published, outbox_next));
+  if (beat.round != round) return true;
+  const auto first = std::ranges::find(votes, beat.node, &Heartbeat::node);
+  if (first == votes.end()) {
+    votes.push_back(beat);
+    return true;
+  }
+  if (beat.uptime_ms - first->uptime_ms < kRoundMs) return true;
+
+  const Heartbeat winner = std::ranges::max(votes, {}, [&](const Heartbeat& vote) {
+    return std::tuple(std::ranges::count(votes, vote.digest, &Heartbeat::digest), vote.uptime_ms);
+  });
+  if (winner.digest != round_digest) return false;
+  if (std::ranges::none_of(votes,
+                           [&](const Heartbeat& vote) { return vote.node == leader && vote.digest == winner.digest; }))
+    leader = winner.node;
+  ++round;
+  round_digest = digest;
+  votes.clear();
+  return true;
+}
+
+void ReplicaState::add_to_outbox(Database& database, std::string_view answer) {
+  database.put(keys::numbered(keys::kOutbox, outbox_next++), answer);
+}
+
+void ReplicaState::trim_outbox(Database& database, size_t most) {
+  for (; most > 0 && outbox_first < outbox_published; --most)
+    database.erase(keys::numbered(keys::kOutbox, outbox_first++));
+}
+
+void ReplicaState::save(Database& database) const {
+  std::string bytes;
+  Writer out(bytes);
+  write_settings(out, settings);
+  for (const uint64_t number : {cluster, position, last_record, digest, round, round_digest, leader, outbox_first,
+                                outbox_published, outbox_next})
+    out.count(number);
+  out.count(votes.size());
+  for (const Heartbeat& vote : votes) vote.write(out);
+  out.count(publishes ? 1 : 0);
+  out.text(answers_topic);
+  database.put(keys::kReplica, bytes);
+}
+
+ReplicaState ReplicaState::decode(std::string_view bytes) {
+  Reader in(bytes);
+  ReplicaState state{.settings = read_settings(in)};
+  for (uint64_t* number :
+       {&state.cluster, &state.position, &state.last_record, &state.digest, &state.round, &state.round_digest,
+        &state.leader, &state.outbox_first, &state.outbox_published, &state.outbox_next})
+    *number = in.count();
+  state.votes.resize(in.length());
+  for (Heartbeat& vote : state.votes) vote = Heartbeat::read(in);
+  state.publishes = in.count(1) == 1;
+  state.answers_topic = in.text();
+  in.expect_end();
+  return state;
+}
+
+std::optional<ReplicaState> ReplicaState::of(const Database& database) {
+  const std::optional<std::string> bytes = database.get(keys::kReplica);
+  return bytes ? std::optional(decode(*bytes)) : std::nullopt;
+}
+
+std::optional<std::string> read_outbox(const Database& database, uint64_t number) {
+  return database.get(keys::numbered(keys::kOutbox, number));
+}
+
+void refuse_replica(const Database& database, const std::filesystem::path& store) {
+  bool is_replica = false;
+  database.try_reading([&] { is_replica = database.get(keys::kReplica).has_value(); });
+  if (!is_replica) return;
+  throw InputError(
+      fmt::format("the store {} is a replica, which only its cluster's log may change. Serve it with --kafka, or "
+                  "take it out of the cluster with `precedent detach`",
+                  store.string()));
+}
+
+void detach_replica(Database& database) {
+  if (const std::optional<ReplicaState> state = ReplicaState::of(database)) {
+    for (uint64_t number = state->outbox_first; number < state->outbox_next; ++number)
+      database.erase(keys::numbered(keys::kOutbox, number));
+  }
+  database.erase(keys::kReplica);
+  database.erase(keys::kRulebook);
+}
+
+}  // namespace precedent
