@@ -71,7 +71,8 @@ def latency_figures(scratch: Path, brokers: Brokers) -> Iterator[Figure]:
             return server.load(SECONDS, CARDS, MODEST_RATE)
 
     def bare() -> dict[str, float]:
-        create_topic(brokers.address, topic := new_topic())
+        # As on the topic that a node makes.
+        create_topic(brokers.address, topic := new_topic(), {"flush.messages": 1})
         words = [BARE, brokers.address, topic, SECONDS, MODEST_RATE]
         found: dict[str, float] = json.loads(subprocess.check_output(list(map(str, words))))
         return found

@@ -125,6 +125,7 @@ bool DiskStore::take_due(int64_t time_ms, Record& record) {
 }
 
 void DiskStore::commit() {
+  if (!commits_) return;
   stage();
   database_.commit();
 }

@@ -67,6 +67,8 @@ class DiskStore final : public Storage {
   void commit() override;
   // The first half of a commit. `database().write_sealed()` is the second, and may overlap further work on the store.
   void seal();
+  // From here on `commit` does nothing, so that the engine cannot split what the caller seals as one.
+  void leave_commits_to_caller() { commits_ = false; }
   bool may_expire(int64_t horizon_ms) const override { return records_.may_expire(horizon_ms); }
   void expire(int64_t horizon_ms, size_t limit) override;
 
@@ -113,6 +115,7 @@ class DiskStore final : public Storage {
   KeyTable keys_;
   ListTable lists_{database_, progress_};
   WaitingTable waiting_{database_, progress_};
+  bool commits_ = true;
   std::optional<std::string> unknown_id_;  // The last id that `find` did not know: `was_erased` asks next.
 };
 

@@ -70,6 +70,7 @@ void GroupCommit::open() {
   if (const auto prepare = std::exchange(setup_.prepare, nullptr)) prepare(*store, setup_.rulebook);
   auto engine = std::make_unique<Engine>(setup_.settings, setup_.rulebook, *store);
   store->check_writable();
+  store->leave_commits_to_caller();
 
   merged_.clear();
   store_ = std::move(store);

@@ -101,8 +101,8 @@ class GroupCommit {
 
   // False, at once, if the queue is full or the store is down. The work is then left as it was.
   [[nodiscard]] bool offer(Work& work);
-  // For work that must be done in order, and without a gap. It is taken however full the queue is, but not if the store
-  // has failed since it had had this many failures.
+  // For work that must be done in order, and without a gap. It shares one commit. It is taken however full the queue
+  // is, but not if the store has failed since it had had this many failures.
   [[nodiscard]] bool offer_in_order(std::vector<Work> works, uint64_t failures);
   // What is on the disk. Throws StoreError while the store is down.
   std::unique_ptr<Database> view() const;

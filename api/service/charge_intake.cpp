@@ -13,8 +13,6 @@
 namespace precedent {
 namespace {
 
-using Partitions = Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
-
 constexpr int64_t kIntakePauseMs = 20;
 
 // A node that dies, or is not ready and so does not poll, gives up its partitions within seconds.
@@ -42,7 +40,7 @@ ChargeIntake::ChargeIntake(Service& service)
 
 void ChargeIntake::read_some() {
   constexpr size_t kMostCharges = 256;
-  constexpr size_t kMostBytes = 256 << 10;  // So that a batch fits in one record of any topic.
+  constexpr size_t kMostBytes = 256 << 10;
   if (!service_.is_ready()) return service_.loop().after(kIntakePauseMs, [this] { read_some(); });
   if (!std::exchange(is_subscribed_, true)) {
     const Partitions all(rd_kafka_topic_partition_list_new(1));
@@ -87,15 +85,30 @@ void ChargeIntake::refuse(Place place, const std::string& cause) {
 }
 
 void ChargeIntake::submit() {
-  service_.submit(command_, [this](const Work& work) {
-    work.stored ? finish(work) : service_.loop().after(kIntakePauseMs, [this] { submit(); });
-  });
+  if (learned_ == places_.size()) return finish();
+  Command part = command_;
+  if (is_too_large_) {
+    part.events = {command_.events[learned_]};
+    if (!part.old_names.empty()) part.old_names = {command_.old_names[learned_]};
+  }
+  const size_t count = part.events.size();
+  service_.submit(std::move(part), [this, count](const Work& work) { take_result(work, count); });
 }
 
-void ChargeIntake::finish(const Work& work) {
-  for (size_t i = 0; i < work.events.size(); ++i) {
-    if (work.events[i].status == Event::Status::kConflict) refuse(places_[i], "id: belongs to a different charge");
+void ChargeIntake::take_result(const Work& work, size_t count) {
+  if (work.stored) {
+    for (size_t i = 0; i < count; ++i) {
+      if (work.events[i].status == Event::Status::kConflict)
+        refuse(places_[learned_ + i], "id: belongs to a different charge");
+    }
+    learned_ += count;
+    return submit();
   }
+  if (!work.refusal.empty() && std::exchange(is_too_large_, true)) refuse(places_[learned_++], work.refusal);
+  service_.loop().after(kIntakePauseMs, [this] { submit(); });
+}
+
+void ChargeIntake::finish() {
   const Partitions read(rd_kafka_topic_partition_list_new(1));
   for (const auto& [partition, offset] : offsets_)
     rd_kafka_topic_partition_list_add(read.get(), topic_.c_str(), partition)->offset = offset;
@@ -104,7 +117,9 @@ void ChargeIntake::finish(const Work& work) {
   command_ = {};
   places_.clear();
   offsets_.clear();
-  read_some();
+  learned_ = 0;
+  is_too_large_ = false;
+  service_.loop().post([this] { read_some(); });
 }
 
 }  // namespace precedent

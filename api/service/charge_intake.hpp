@@ -26,7 +26,8 @@ class ChargeIntake {
   void read_some();
   void admit(const rd_kafka_message_t& message);
   void submit();
-  void finish(const Work& work);
+  void take_result(const Work& work, size_t count);
+  void finish();
   void refuse(Place place, const std::string& cause);
 
   Service& service_;
@@ -38,6 +39,8 @@ class ChargeIntake {
 
   // The batch under way.
   Command command_;
+  size_t learned_ = 0;                  // Of its events.
+  bool is_too_large_ = false;           // For one record of the log, so they go one at a time.
   std::vector<Place> places_;           // For each event.
   std::map<int32_t, int64_t> offsets_;  // Where each partition goes on after it.
 };

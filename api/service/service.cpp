@@ -116,8 +116,7 @@ GroupCommit::Setup Service::commit_setup(DatabaseOptions database) {
 std::unique_ptr<CommandLog> Service::open_log() {
   if (!config_.kafka.is_on()) return std::make_unique<LocalLog>(commits_, effects_);
   return std::make_unique<KafkaLog>(Node{config_, config_.kafka, hashing_key_, commits_, effects_, loop_}, paths_.store,
-                                    config_.server.max_queue,
-                                    [this] { has_rulebook() ? fill_counters() : give_cluster_a_rulebook(); });
+                                    config_.server.max_queue, [this] { on_heartbeat(); });
 }
 
 Service::~Service() {

@@ -113,6 +113,7 @@ class Service {
   Json describe_rules(const RuleVersion& next) const;
   void open_rules(DiskStore& store, Rulebook& rulebook);
   void open_clusters_rules(DiskStore& store, Rulebook& rulebook);
+  void on_heartbeat();
   void give_cluster_a_rulebook();
   void take_rulebook(const Rulebook& rulebook, const RulebookChange& change);
   void queue_change(Change change);
@@ -130,6 +131,7 @@ class Service {
   Paths paths_;
   Loop& loop_;
   RulebookSource source_;
+  std::optional<RulebookSource> own_files_;  // A node's, until it has compared them with its cluster's.
   Rulebook rulebook_;
   Secrets secrets_;
   std::string hashing_key_;

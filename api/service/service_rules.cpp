@@ -84,20 +84,28 @@ void Service::open_rules(DiskStore& store, Rulebook& rulebook) {
 // A node's own files count only when it is told to reload, or all would change at each restart of one.
 void Service::open_clusters_rules(DiskStore& store, Rulebook& rulebook) {
   check_node_store(store, config_, paths_.store);
-  const std::optional<RulebookSource> stored = RulebookSource::of(store.database());
-  const RulebookChange change{stored.value_or(source_), latest_rule_version(store.database())};
+  own_files_ = source_;
+  const RulebookChange change{RulebookSource::of(store.database()).value_or(source_),
+                              latest_rule_version(store.database())};
   rulebook = load_rulebook(change, config_, hashing_key_);
-  const bool has_other_rules =
-      !paths_.config.empty() &&
-      change.rules.file != rules_fingerprint(storable_rules(config_.text, config_.store.hashed, keyed_));
-  if (stored && (has_other_rules || stored->model != source_.model || stored->shadow != source_.shadow ||
-                 stored->answers_topic != source_.answers_topic ||
-                 stored->allow_unproven_declines != source_.allow_unproven_declines)) {
-    log_event(Level::kWarning, "files_not_in_force",
-              {{"cause", "this node's models, rules or answers_topic are not those of its cluster"},
-               {"remedy", "POST /v1/reload to this node puts them in force on all"}});
-  }
   take_rulebook(rulebook, change);
+}
+
+void Service::on_heartbeat() {
+  if (!has_rulebook()) return give_cluster_a_rulebook();
+  fill_counters();
+  const std::optional<RulebookSource> own = std::exchange(own_files_, std::nullopt);
+  if (!own) return;
+  const auto compared = [](const RulebookSource& source) {
+    return std::tie(source.model, source.shadow, source.answers_topic, source.allow_unproven_declines);
+  };
+  if (compared(*own) == compared(source_) &&
+      (paths_.config.empty() ||
+       rule_version_.file == rules_fingerprint(storable_rules(config_.text, config_.store.hashed, keyed_))))
+    return;
+  log_event(Level::kWarning, "files_not_in_force",
+            {{"cause", "this node's models, rules or answers_topic are not those of its cluster"},
+             {"remedy", "POST /v1/reload to this node puts them in force on all"}});
 }
 
 void Service::give_cluster_a_rulebook() {

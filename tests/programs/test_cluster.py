@@ -126,10 +126,11 @@ def test_only_a_reload_changes_the_model_and_it_changes_every_node(broker, node,
     first.score_all(habits())
     built_in = first.ok("/v1/status")["model"]
     second = node(broker, "b", "--model", model, "--config", write("c.toml", COUNTER))
-    assert second.score(charge("before", 41))["model"] == built_in
+    assert second.score(charge("before", 41))["model"] == built_in and not first.events("files_not_in_force")
+    eventually(lambda: second.events("files_not_in_force"))
     assert second.stop() == 0
     second = node(broker, "b", "--model", model, "--config", "c.toml")
-    assert second.events("files_not_in_force") and second.score(charge("still", 42))["model"] == built_in
+    assert second.score(charge("still", 42))["model"] == built_in
 
     loaded = second.ok("/v1/reload", {})["model"]
     assert first.score(charge("after", 43))["model"] == loaded != built_in

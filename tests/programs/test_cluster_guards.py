@@ -58,11 +58,11 @@ def test_a_node_unlike_the_others_never_joins(broker, node, refusal):
     assert "PRECEDENT_HASH_KEY" in refusal("keyless", env=KEYS)
     assert "not started with this hashing key" in refusal("stranger", env=KEYS | {"PRECEDENT_HASH_KEY": "x" * 32})
     other = ("--config", write("c.toml", '[store]\nretention = "900d"\n[currency]\nbase = "EUR"'))
-    assert "[currency], retention" in refusal("b", *other)
+    assert "[currency], store.retention" in refusal("b", *other)
     corrected = node(broker, "b")
     assert corrected.score_all(habits()) == server.score_all(habits())
     assert corrected.stop() == 0
-    assert "[currency], retention" in refusal("b", *other)
+    assert "[currency], store.retention" in refusal("b", *other)
     node(broker, "b")
 
 

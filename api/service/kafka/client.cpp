@@ -69,20 +69,19 @@ struct KafkaClient::Callbacks {
   static void error(rd_kafka_t* /*handle*/, int /*error*/, const char* /*text*/, void* /*opaque*/) {}
 
   static void delivery(rd_kafka_t* /*handle*/, const rd_kafka_message_t* message, void* opaque) {
-    if (message->err != RD_KAFKA_RESP_ERR_NO_ERROR)
-      static_cast<Callbacks*>(opaque)->undelivered(std::bit_cast<uint64_t>(message->_private), message->err);
+    static_cast<Callbacks*>(opaque)->report(std::bit_cast<uint64_t>(message->_private), message->err);
   }
 
-  Undelivered undelivered;
+  DeliveryReport report;
   std::mutex mutex;
   std::string trouble;     // Guarded by `mutex`.
   int64_t trouble_ms = 0;  // Guarded by `mutex`.
 };
 
-KafkaClient::KafkaClient(const KafkaOptions& options, const KafkaProperties& more, Undelivered undelivered)
+KafkaClient::KafkaClient(const KafkaOptions& options, const KafkaProperties& more, DeliveryReport report)
     : timeout_ms_(static_cast<int>(options.timeout_ms)), callbacks_(std::make_shared<Callbacks>()) {
-  const rd_kafka_type_t type = undelivered ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER;
-  callbacks_->undelivered = std::move(undelivered);
+  const rd_kafka_type_t type = report ? RD_KAFKA_PRODUCER : RD_KAFKA_CONSUMER;
+  callbacks_->report = std::move(report);
   Owned<rd_kafka_conf_t, rd_kafka_conf_destroy> settings(rd_kafka_conf_new());
   std::array<char, 512> cause{};
   for (const KafkaProperties& properties : {connection_of(options), security_of(options), more}) {
@@ -121,50 +120,6 @@ void KafkaClient::check(rd_kafka_resp_err_t error, std::string_view doing) const
   const std::string detail = trouble();
   throw KafkaError(
       fmt::format("cannot {}: {}{}{}", doing, rd_kafka_err2str(error), detail.empty() ? "" : ". ", detail));
-}
-
-Producer::Producer(KafkaOptions options, Undelivered undelivered)
-    : options_(std::move(options)), undelivered_(std::move(undelivered)) {
-  connect();
-}
-
-void Producer::connect() {
-  const std::string timeout = std::to_string(options_.timeout_ms);
-  client_ = std::make_unique<KafkaClient>(options_,
-                                          KafkaProperties{{"acks", "all"},
-                                                          {"enable.idempotence", "true"},
-                                                          {"linger.ms", "0"},
-                                                          {"retry.backoff.ms", "20"},
-                                                          {"message.timeout.ms", timeout},
-                                                          {"request.timeout.ms", timeout},
-                                                          {"delivery.report.only.error", "true"}},
-                                          undelivered_);
-}
-
-void Producer::send(const std::string& topic, std::string_view key, std::string_view bytes, uint64_t tag) {
-  const int32_t partition = key.empty() ? 0 : RD_KAFKA_PARTITION_UA;
-  const rd_kafka_resp_err_t error = rd_kafka_producev(
-      client_->get(), RD_KAFKA_VTYPE_TOPIC, topic.c_str(), RD_KAFKA_VTYPE_PARTITION, partition, RD_KAFKA_VTYPE_MSGFLAGS,
-      RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key.data(), key.size(), RD_KAFKA_VTYPE_VALUE, bytes.data(), bytes.size(),
-      RD_KAFKA_VTYPE_OPAQUE, std::bit_cast<void*>(tag), RD_KAFKA_VTYPE_END);
-  if (error != RD_KAFKA_RESP_ERR_NO_ERROR) undelivered_(tag, error);
-}
-
-void Producer::poll() {
-  rd_kafka_poll(client_->get(), 0);
-  // An idempotent producer that has lost track of its records refuses all others.
-  if (rd_kafka_fatal_error(client_->get(), nullptr, 0) == RD_KAFKA_RESP_ERR_NO_ERROR) return;
-  rd_kafka_purge(client_->get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
-  rd_kafka_poll(client_->get(), 0);
-  connect();
-}
-
-void Producer::flush() {
-  if (rd_kafka_flush(client_->get(), 2 * client_->timeout_ms()) != RD_KAFKA_RESP_ERR_NO_ERROR) {
-    rd_kafka_purge(client_->get(), RD_KAFKA_PURGE_F_QUEUE | RD_KAFKA_PURGE_F_INFLIGHT);
-    undelivered_(0, RD_KAFKA_RESP_ERR__TIMED_OUT);
-  }
-  poll();
 }
 
 }  // namespace precedent

@@ -32,21 +32,22 @@ template <class T, auto Destroy>
 using Owned = std::unique_ptr<T, DestroyWith<Destroy>>;
 
 using KafkaMessage = Owned<rd_kafka_message_t, rd_kafka_message_destroy>;
+using Partitions = Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
 using KafkaProperties = std::map<std::string, std::string>;
 
 inline std::string_view payload_of(const rd_kafka_message_t& message) {
   return {static_cast<const char*>(message.payload), message.len};
 }
 
-// Hears of each record that was not delivered in time. It may be in the topic even so.
-using Undelivered = std::function<void(uint64_t tag, rd_kafka_resp_err_t)>;
+// Hears what became of each record. One that failed may be in the topic even so.
+using DeliveryReport = std::function<void(uint64_t tag, rd_kafka_resp_err_t)>;
 
 // A connection to the brokers, which librdkafka keeps up on threads of its own. One thread at a time calls it.
 class KafkaClient {
  public:
-  // It is a producer if it has `undelivered`, which the thread that polls it calls. Throws InputError for settings that
+  // It is a producer if it has `report`, which the thread that polls it calls. Throws InputError for settings that
   // librdkafka cannot use.
-  KafkaClient(const KafkaOptions& options, const KafkaProperties& more, Undelivered undelivered = {});
+  KafkaClient(const KafkaOptions& options, const KafkaProperties& more, DeliveryReport report = {});
   ~KafkaClient();
   KafkaClient(const KafkaClient&) = delete;
   KafkaClient& operator=(const KafkaClient&) = delete;
@@ -65,29 +66,6 @@ class KafkaClient {
   int timeout_ms_;
   std::shared_ptr<Callbacks> callbacks_;
   rd_kafka_t* handle_ = nullptr;
-};
-
-// Writes each record once and in order, and counts it as delivered once every in-sync replica has it. One thread at a
-// time calls it.
-class Producer {
- public:
-  Producer(KafkaOptions options, Undelivered undelivered);
-
-  KafkaClient& client() { return *client_; }
-
-  // A record without a key goes to the first partition. It never waits, and may report a failure before it returns.
-  void send(const std::string& topic, std::string_view key, std::string_view bytes, uint64_t tag = 0);
-  // Reports failures so far.
-  void poll();
-  // Waits until every record is delivered or reported.
-  void flush();
-
- private:
-  void connect();
-
-  KafkaOptions options_;
-  Undelivered undelivered_;
-  std::unique_ptr<KafkaClient> client_;
 };
 
 }  // namespace precedent

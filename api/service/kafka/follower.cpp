@@ -10,6 +10,7 @@
 #include "api/service/commands/rulebooks.hpp"
 #include "api/service/http/log.hpp"
 #include "api/service/kafka/log_format.hpp"
+#include "api/service/kafka/producer.hpp"
 #include "engine/base/errors.hpp"
 
 namespace precedent {
@@ -26,7 +27,7 @@ KafkaProperties following() {
 }
 
 void check_format(const RecordHead& head, uint64_t offset) {
-  if (head.format <= kLogFormat && head.kind <= RecordHead::Kind::kCommand) return;
+  if (head.format <= kLogFormat && head.kind <= RecordHead::Kind::kCommands) return;
   throw InputError(
       fmt::format("record {} of the log has format {}, and this program reads up to {}. Upgrade this node, "
                   "and it will go on from there",
@@ -122,11 +123,9 @@ void Follower::refuse_if_lasting(const std::string& cause) {
 
 void Follower::start_log() const {
   Encrypter encrypter(node_.hashing_key);
-  rd_kafka_resp_err_t failure = RD_KAFKA_RESP_ERR_NO_ERROR;
-  Producer producer(node_.options, [&](uint64_t /*tag*/, rd_kafka_resp_err_t error) { failure = error; });
+  Producer producer(node_.options);
   producer.send(node_.options.topic, {}, encrypter.encrypt(LogStart{false, settings_}.record(encrypter.node())));
-  producer.flush();
-  producer.client().check(failure, "start the log");
+  producer.flush("start the log");
 }
 
 LogBounds Follower::open_log() {
@@ -142,7 +141,7 @@ LogBounds Follower::open_log() {
     if (kept_ms) fields["events_kept_hours"] = static_cast<double>(*kept_ms) / kHourMs;
     if (!kept_ms) fields["unchecked"] = "the brokers do not tell the topic's settings";
     if (shape->partitions > 1) fields["unused_partitions"] = shape->partitions - 1;
-    log_event(kept_ms && shape->replicas > 1 && shape->partitions == 1 ? Level::kInfo : Level::kWarning, "log_opened",
+    log_event(kept_ms && shape->replicas > 2 && shape->partitions == 1 ? Level::kInfo : Level::kWarning, "log_opened",
               fields);
   }
   const LogBounds bounds = bounds_of(*client_, options.topic);
@@ -220,14 +219,21 @@ void Follower::take(const rd_kafka_message_t& message, std::vector<Work>& works)
     return;
   }
   const std::optional<Decrypter::Decrypted> record = decrypter_.decrypt(payload_of(message));
-  std::optional<Work> work = offset == 0 ? join(record) : record ? work_in(*record, offset) : std::nullopt;
-  if (!record) note_foreign(offset);
-  if (!work) return;
-  if (!work->from_log) work->from_log.emplace();
-  work->from_log->offset = offset;
-  work->from_log->hash = last_record_ = hash;
-  position_ = offset + 1;
-  works.push_back(std::move(*work));
+  std::vector<Work> own;
+  if (offset == 0) {
+    own.push_back(join(record));
+  } else if (record) {
+    own = works_in(*record, offset);
+  } else {
+    note_foreign(offset);
+  }
+  for (Work& work : own) {
+    if (!work.from_log) work.from_log.emplace();
+    work.from_log->offset = offset;
+    work.from_log->hash = last_record_ = hash;
+    position_ = offset + 1;
+    works.push_back(std::move(work));
+  }
 }
 
 Work Follower::join(const std::optional<Decrypter::Decrypted>& first) {
@@ -255,36 +261,36 @@ Work Follower::join(const std::optional<Decrypter::Decrypted>& first) {
   return work;
 }
 
-std::optional<Work> Follower::work_in(const Decrypter::Decrypted& record, uint64_t offset) {
+std::vector<Work> Follower::works_in(const Decrypter::Decrypted& record, uint64_t offset) {
   Reader in(record.plain);
   const RecordHead head = RecordHead::read(in);
+  if (head.kind == RecordHead::Kind::kStart) return {};
   if (head.cluster != cluster_) {
-    if (head.kind != RecordHead::Kind::kStart) note_foreign(offset);
-    return std::nullopt;
+    note_foreign(offset);
+    return {};
   }
   check_format(head, offset);
-  if (head.kind == RecordHead::Kind::kStart) return std::nullopt;
   Done done;
   if (record.session == own_) done = [this, serial = record.serial](Work& work) { answer_(serial, work); };
-  LogRecord from_log;
-  Command command;
-  const auto load = [&](const RulebookChange& change) {
-    from_log.answers_topic = change.source.answers_topic;
-    return load_rulebook(change, node_.config, node_.hashing_key);
-  };
+  std::vector<Work> works;
   try {
-    if (head.kind == RecordHead::Kind::kHeartbeat) from_log.heartbeat = Heartbeat::read(in);
-    if (head.kind == RecordHead::Kind::kCommand) command = read_command(in, load);
-    in.expect_end();
+    while (!in.at_end()) {
+      LogRecord from_log;
+      const auto load = [&](const RulebookChange& change) {
+        from_log.answers_topic = change.source.answers_topic;
+        return load_rulebook(change, node_.config, node_.hashing_key);
+      };
+      if (head.kind == RecordHead::Kind::kHeartbeat) from_log.heartbeat = Heartbeat::read(in);
+      works.push_back(work_for(from_log.heartbeat ? Command() : read_command(in, load), node_.effects, done));
+      works.back().from_log = std::move(from_log);
+    }
   } catch (const std::exception& error) {
     throw InputError(
         fmt::format("this program cannot use record {} of the log, which a newer one may have written: {}. "
                     "Upgrade this node, and it will go on from there",
                     offset, error.what()));
   }
-  Work work = work_for(std::move(command), node_.effects, std::move(done));
-  work.from_log = std::move(from_log);
-  return work;
+  return works;
 }
 
 // Every node passes over the same ones, so a stray writer stops nobody.

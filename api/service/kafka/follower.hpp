@@ -32,7 +32,7 @@ struct Node {
 // Any thread may call it.
 class Follower {
  public:
-  // `answer` is told on the loop's thread of each record that `own` wrote.
+  // `answer` is told on the loop's thread of each command in the records that `own` wrote.
   Follower(const Node& node, const Session& own, std::function<void(uint64_t serial, Work&)> answer);
 
   // Zero until the log is known to be this store's.
@@ -52,7 +52,7 @@ class Follower {
 
   void take(const rd_kafka_message_t& message, std::vector<Work>& works);
   Work join(const std::optional<Decrypter::Decrypted>& first);
-  std::optional<Work> work_in(const Decrypter::Decrypted& record, uint64_t offset);
+  std::vector<Work> works_in(const Decrypter::Decrypted& record, uint64_t offset);
   void note_foreign(uint64_t offset);
 
   const Node node_;

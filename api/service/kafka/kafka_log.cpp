@@ -18,8 +18,9 @@ constexpr int64_t kTickMs = 25;
 constexpr int64_t kHeartbeatMs = kSecondMs;
 constexpr int64_t kComplaintMs = 10 * kSecondMs;
 
-void refuse(const Done& done) {
+void refuse(const Done& done, const std::string& refusal = "") {
   Work nothing;
+  nothing.refusal = refusal;
   done(nothing);
 }
 
@@ -32,8 +33,10 @@ KafkaLog::KafkaLog(const Node& node, std::filesystem::path store, size_t max_que
       on_heartbeat_(std::move(on_heartbeat)),
       encrypter_(node.hashing_key),
       complaint_due_ms_(2 * node.options.timeout_ms),
-      producer_(node.options, [this](uint64_t serial, rd_kafka_resp_err_t error) { give_up(serial, error); }),
-      follower_(node, encrypter_.session(), [this](uint64_t serial, Work& work) { answer(serial, work); }),
+      producer_(
+          node.options, [this](uint64_t serial, rd_kafka_resp_err_t error) { take_report(serial, error); },
+          [this] { node_.loop.post([this] { producer_.poll(); }); }),
+      follower_(node, encrypter_.session(), [this](uint64_t serial, Work& work) { take_result(serial, work); }),
       publisher_(node, encrypter_.node()) {
   if (!node.options.snapshots.empty())
     snapshots_.emplace("snapshots", [this](const std::stop_token& stop) { return try_snapshot(stop); });
@@ -52,12 +55,32 @@ std::optional<ReplicaState> KafkaLog::state() const {
   }
 }
 
+KafkaLog::Batch KafkaLog::new_batch(RecordHead::Kind kind) const {
+  Batch batch{.deadline_ms = uptime_ms() + node_.options.timeout_ms};
+  Writer out(batch.plain);
+  RecordHead{.cluster = follower_.cluster(), .kind = kind}.write(out);
+  return batch;
+}
+
 void KafkaLog::append(Command command, Done done) {
+  // A larger command goes alone, so that only it is refused if the topic cannot take it.
+  constexpr size_t kMostGatheredBytes = 256 << 10;
   const size_t weight = std::max<size_t>(command.events.size(), 1);
-  if (!is_ready_ || (!command.is_urgent() && pending_weight_ > 0 && pending_weight_ + weight > max_queue_))
-    return refuse(done);
-  send(
-      RecordHead::Kind::kCommand, [&](Writer& out) { write_command(out, command); }, weight, std::move(done));
+  if (!is_ready_ || (!command.is_urgent() && weight_ > 0 && weight_ + weight > max_queue_)) return refuse(done);
+  command_bytes_.clear();
+  Writer out(command_bytes_);
+  write_command(out, command);
+  if (!gathered_.waiting.empty() && gathered_.plain.size() + command_bytes_.size() > kMostGatheredBytes)
+    send(std::exchange(gathered_, {}));
+  if (gathered_.waiting.empty()) {
+    gathered_ = new_batch(RecordHead::Kind::kCommands);
+    // By then the loop has read the other requests that are ready.
+    if (unreported_ == 0) node_.loop.post([this] { send_gathered(); });
+  }
+  gathered_.plain += command_bytes_;
+  gathered_.waiting.push_back(std::move(done));
+  gathered_.weight += weight;
+  weight_ += weight;
 }
 
 // A command that does nothing still comes back after all that were acknowledged before it was sent.
@@ -65,42 +88,65 @@ void KafkaLog::catch_up(std::function<void(bool)> then) {
   append({}, [then = std::move(then)](const Work& work) { then(work.stored); });
 }
 
-void KafkaLog::send(RecordHead::Kind kind, FunctionRef<void(Writer&)> write, size_t weight, Done done) {
-  plain_.clear();
-  Writer out(plain_);
-  RecordHead{.cluster = follower_.cluster(), .kind = kind}.write(out);
-  write(out);
-  const uint64_t serial = encrypter_.next_serial();
-  pending_.emplace_hint(pending_.end(), serial,
-                        Pending{std::move(done), uptime_ms() + node_.options.timeout_ms, weight});
-  pending_weight_ += weight;
-  producer_.send(node_.options.topic, {}, encrypter_.encrypt(plain_), serial);
+void KafkaLog::send_gathered() {
+  if (!gathered_.waiting.empty()) send(std::exchange(gathered_, {}));
 }
 
-// One that came too late has had its refusal.
-void KafkaLog::answer(uint64_t serial, Work& work) {
-  const auto pending = pending_.extract(serial);
-  if (!pending) return;
-  pending_weight_ -= pending.mapped().weight;
-  pending.mapped().done(work);
+// Nobody is answered before it returns, even if the producer refuses the record at once.
+void KafkaLog::send(Batch batch) {
+  const uint64_t serial = encrypter_.next_serial();
+  const std::string_view record = encrypter_.encrypt(std::exchange(batch.plain, {}));
+  sent_.emplace(serial, std::move(batch));
+  ++unreported_;
+  if (const rd_kafka_resp_err_t error = producer_.send(node_.options.topic, {}, record, serial))
+    node_.loop.post([this, serial, error] { take_report(serial, error); });
+}
+
+void KafkaLog::answer(uint64_t serial) {
+  const auto found = sent_.find(serial);
+  if (!found->second.is_delivered || found->second.results.size() < found->second.waiting.size()) return;
+  Batch batch = std::move(sent_.extract(found).mapped());
+  weight_ -= batch.weight;
+  for (size_t i = 0; i < batch.waiting.size(); ++i) batch.waiting[i](batch.results[i]);
+}
+
+// A record's results come in order, and all stored or none. Those that come too late have had their refusal.
+void KafkaLog::take_result(uint64_t serial, Work& work) {
+  const auto found = sent_.find(serial);
+  if (found == sent_.end()) return;
+  if (!work.stored) return give_up(serial, RD_KAFKA_RESP_ERR__FS);
+  found->second.results.push_back(std::move(work));
+  answer(serial);
+}
+
+void KafkaLog::take_report(uint64_t serial, rd_kafka_resp_err_t error) {
+  if (--unreported_ == 0) node_.loop.post([this] { send_gathered(); });
+  const auto found = sent_.find(serial);
+  if (found == sent_.end()) return;
+  if (error != RD_KAFKA_RESP_ERR_NO_ERROR) return give_up(serial, error);
+  found->second.is_delivered = true;
+  answer(serial);
 }
 
 void KafkaLog::give_up(uint64_t serial, rd_kafka_resp_err_t error) {
   last_failure_ = rd_kafka_err2str(error);
-  Work nothing;
-  if (error == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE) {
-    nothing.refusal =
-        fmt::format("it is larger than a record of the log may be: {} MiB, or the topic's max.message.bytes",
-                    KafkaOptions::kMaxRecordBytes >> 20);
-  }
-  answer(serial, nothing);
+  const Batch batch = std::move(sent_.extract(serial).mapped());
+  weight_ -= batch.weight;
+  const std::string refusal =
+      error != RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE
+          ? ""
+          : fmt::format("it is larger than a record of the log may be: {} MiB, or the topic's max.message.bytes",
+                        KafkaOptions::kMaxRecordBytes >> 20);
+  for (const Done& done : batch.waiting) refuse(done, refusal);
 }
 
 void KafkaLog::tick() {
   producer_.poll();
+  // However slow the last record is, the next is not held back for long.
+  send_gathered();
   const int64_t now = uptime_ms();
-  while (!pending_.empty() && pending_.begin()->second.deadline_ms <= now)
-    give_up(pending_.begin()->first, RD_KAFKA_RESP_ERR__TIMED_OUT);
+  while (!sent_.empty() && sent_.begin()->second.deadline_ms <= now)
+    give_up(sent_.begin()->first, RD_KAFKA_RESP_ERR__TIMED_OUT);
   if (heartbeat_due_ms_ && *heartbeat_due_ms_ <= now && follower_.cluster() != 0) send_heartbeat();
   if (!is_ready_ && complaint_due_ms_ <= now) {
     complaint_due_ms_ = now + kComplaintMs;
@@ -117,13 +163,15 @@ void KafkaLog::send_heartbeat() {
   const ReplicaState own = state().value_or(ReplicaState());
   const Heartbeat beat{encrypter_.node(), uptime_ms(), own.round, own.round_digest, publisher_.published()};
   heartbeat_due_ms_.reset();
-  send(
-      RecordHead::Kind::kHeartbeat, [&](Writer& out) { beat.write(out); }, 0,
-      [this](const Work& work) {
-        heartbeat_due_ms_ = uptime_ms() + (work.stored ? kHeartbeatMs : 2 * kTickMs);
-        set_ready(work.stored);
-        if (work.stored) on_heartbeat_();
-      });
+  Batch batch = new_batch(RecordHead::Kind::kHeartbeat);
+  Writer out(batch.plain);
+  beat.write(out);
+  batch.waiting.emplace_back([this](const Work& work) {
+    heartbeat_due_ms_ = uptime_ms() + (work.stored ? kHeartbeatMs : 2 * kTickMs);
+    set_ready(work.stored);
+    if (work.stored) on_heartbeat_();
+  });
+  send(std::move(batch));
 }
 
 void KafkaLog::set_ready(bool ready) {

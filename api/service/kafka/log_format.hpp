@@ -14,11 +14,11 @@ namespace precedent {
 inline constexpr uint64_t kLogFormat = 1;
 
 struct RecordHead {
-  enum class Kind : uint8_t { kStart, kHeartbeat, kCommand };
+  enum class Kind : uint8_t { kStart, kHeartbeat, kCommands };
 
   uint64_t cluster = 0;
   uint64_t format = kLogFormat;
-  Kind kind = Kind::kCommand;
+  Kind kind = Kind::kCommands;
 
   void write(Writer& out) const {
     out.fixed(cluster);

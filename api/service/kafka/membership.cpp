@@ -6,6 +6,7 @@
 #include "api/service/http/log.hpp"
 #include "api/service/kafka/cipher.hpp"
 #include "api/service/kafka/log_format.hpp"
+#include "api/service/kafka/producer.hpp"
 #include "api/service/kafka/snapshots.hpp"
 #include "api/service/kafka/topics.hpp"
 #include "engine/base/errors.hpp"
@@ -24,8 +25,7 @@ StoreOptions for_replica(StoreOptions options) {
 // Returns once the topic's first record is this start.
 void start_seeded_log(Encrypter& encrypter, const ReplicaState& state, const KafkaOptions& options,
                       FunctionRef<void()> before_writing) {
-  rd_kafka_resp_err_t failure = RD_KAFKA_RESP_ERR_NO_ERROR;
-  Producer producer(options, [&](uint64_t /*tag*/, rd_kafka_resp_err_t error) { failure = error; });
+  Producer producer(options);
   const KafkaClient& client = producer.client();
   check_log_topic(client, options, find_or_create_topic(client, options.topic, options.retention_ms));
   const auto require_length = [&](uint64_t records) {
@@ -36,8 +36,7 @@ void start_seeded_log(Encrypter& encrypter, const ReplicaState& state, const Kaf
   require_length(0);
   before_writing();
   producer.send(options.topic, {}, encrypter.encrypt(LogStart{true, state.settings}.record(state.cluster)));
-  producer.flush();
-  producer.client().check(failure, "start the log");
+  producer.flush("start the log");
   require_length(1);
 }
 

@@ -94,11 +94,11 @@ SharedSettings shared_settings(const Config& config) {
           {"[memory] or [score]", apart_from_encoder.fingerprint()},
           {"[[attribute]]", fingerprint_of(attributes)},
           {"[currency]", fingerprint_of(currencies)},
-          {"label_delay", std::to_string(settings.label_delay_ms)},
-          {"timezone", config.input.time.zone.name()},
-          {"retention", std::to_string(settings.limits.retention_ms.value_or(Limits::kDefaultRetentionMs))},
-          {"max_charges", std::to_string(settings.limits.max_charges.value_or(Limits::kDefaultMaxCharges))},
-          {"graph_from", std::to_string(config.store.graph_from)}};
+          {"input.label_delay", std::to_string(settings.label_delay_ms)},
+          {"input.timezone", config.input.time.zone.name()},
+          {"store.retention", std::to_string(settings.limits.retention_ms.value_or(0))},
+          {"memory.max_charges", std::to_string(settings.limits.max_charges.value_or(0))},
+          {"store.graph_from", std::to_string(config.store.graph_from)}};
 }
 
 void check_shared_settings(const SharedSettings& own, const SharedSettings& clusters) {

@@ -40,19 +40,16 @@ bool Publisher::publish_some() {
   view.reset();  // It would keep a store that has failed from opening again.
   if (answers.empty()) return false;
 
-  if (!producer_)
-    producer_.emplace(node_.options, [this](uint64_t /*tag*/, rd_kafka_resp_err_t error) { failure_ = error; });
+  if (!producer_) producer_.emplace(node_.options);
   if (known_topic_ != state->answers_topic)
     find_or_create_topic(producer_->client(), state->answers_topic, node_.options.retention_ms);
   known_topic_ = state->answers_topic;
-  failure_ = RD_KAFKA_RESP_ERR_NO_ERROR;
   for (const std::string& answer : answers) {
     Reader in(answer);
     const std::string_view id = in.text();
     producer_->send(known_topic_, id, in.text());
   }
-  producer_->flush();
-  producer_->client().check(failure_, "publish to the topic " + known_topic_);
+  producer_->flush("publish to the topic " + known_topic_);
   published_ = until;
   return until < state->outbox_next;
 }

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "api/service/kafka/follower.hpp"
+#include "api/service/kafka/producer.hpp"
 
 namespace precedent {
 
@@ -28,7 +29,6 @@ class Publisher {
   std::atomic<uint64_t> published_ = 0;
 
   // Only its own thread uses these.
-  rd_kafka_resp_err_t failure_ = RD_KAFKA_RESP_ERR_NO_ERROR;
   std::optional<Producer> producer_;
   std::string known_topic_;
   bool is_failing_ = false;

@@ -37,7 +37,9 @@ AdminResult administer(const KafkaClient& client, std::optional<int> broker,
   rd_kafka_AdminOptions_set_operation_timeout(options.get(), client.timeout_ms(), nullptr, 0);
   if (broker) rd_kafka_AdminOptions_set_broker(options.get(), *broker, nullptr, 0);
   request(options.get(), queue.get());
-  return AdminResult(rd_kafka_queue_poll(queue.get(), -1));
+  AdminResult result(rd_kafka_queue_poll(queue.get(), 2 * client.timeout_ms()));
+  if (!result) client.check(RD_KAFKA_RESP_ERR__TIMED_OUT, "reach the brokers");
+  return result;
 }
 
 // A segment is deleted whole, once its newest record has expired.
@@ -149,11 +151,17 @@ std::optional<int64_t> check_log_topic(const KafkaClient& client, const KafkaOpt
 }
 
 LogBounds bounds_of(const KafkaClient& client, const std::string& topic) {
-  int64_t first = 0;
-  int64_t end = 0;
-  client.check(rd_kafka_query_watermark_offsets(client.get(), topic.c_str(), 0, &first, &end, client.timeout_ms()),
-               "find the ends of the topic " + topic);
-  return {static_cast<uint64_t>(first), static_cast<uint64_t>(end)};
+  // Not by rd_kafka_query_watermark_offsets, which in librdkafka 2.0 never returns while the leader is dead.
+  const auto offset_of = [&](int64_t end) {
+    const Partitions asked(rd_kafka_topic_partition_list_new(1));
+    rd_kafka_topic_partition_list_add(asked.get(), topic.c_str(), 0)->offset = end;
+    const std::string doing = "find the ends of the topic " + topic;
+    client.check(rd_kafka_offsets_for_times(client.get(), asked.get(), client.timeout_ms()), doing);
+    client.check(asked->elems->err, doing);
+    if (asked->elems->offset < 0) client.check(RD_KAFKA_RESP_ERR__NO_OFFSET, doing);
+    return static_cast<uint64_t>(asked->elems->offset);
+  };
+  return {offset_of(RD_KAFKA_OFFSET_BEGINNING), offset_of(RD_KAFKA_OFFSET_END)};
 }
 
 }  // namespace precedent
