@@ -7,6 +7,15 @@ groups:
         for: 1m
         labels: { severity: page }
         annotations: { summary: "The service is down, or cannot write its store." }
+      - alert: PrecedentNodeNotReady
+        expr: precedent_log_ready == 0
+        for: 1m
+        labels: { severity: page }
+        annotations: { summary: "A replica cannot reach its log, or is still catching up with it." }
+      - alert: PrecedentAnswersUnpublished
+        expr: min_over_time(precedent_answers_unpublished[10m]) > 0 and deriv(precedent_answers_unpublished[10m]) > 1
+        labels: { severity: ticket }
+        annotations: { summary: "Answers are piling up on the replicas' disks, and not reaching their topic." }
       - alert: PrecedentRefusing
         expr: >-
           sum by (instance) (rate(precedent_requests_total{status=~"5.."}[5m]))

@@ -32,6 +32,9 @@ class HandLoop final : public Loop {
     jobs_.push_back(std::move(job));
     wake_.notify_one();
   }
+  void fail(std::exception_ptr error) override {
+    post([error] { std::rethrow_exception(error); });
+  }
   void after(int64_t delay_ms, std::function<void()> job) override {
     if (delay_ms < kSecondMs) soon_.push_back(std::move(job));
   }

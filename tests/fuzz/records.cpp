@@ -1,6 +1,7 @@
 #include <string_view>
 #include <vector>
 
+#include "api/service/commands/command_codec.hpp"
 #include "store/disk/audit.hpp"
 #include "store/disk/score_histograms.hpp"
 #include "store/format/memory_codec.hpp"
@@ -28,6 +29,13 @@ void run(std::string_view input) {
       return require(codec::decode_progress(bytes).cohort_stride > 0);
     case 'h':
       return require(!ScoreHistogram::decode(bytes).encode().empty());
+    case 'r':
+      return require(ReplicaState::decode(bytes).votes.size() < bytes.size());
+    case 'c': {
+      Reader in(bytes);
+      return require(read_command(in, [](const RulebookChange& /*change*/) { return Rulebook(); }).events.size() <
+                     bytes.size());
+    }
     case 'a':
       return require(AuditEntry::decode(bytes).by.size() < bytes.size());
     default: {

@@ -58,6 +58,14 @@ def test_a_request_that_timed_out_may_have_been_done_and_its_retry_is_safe(mock,
     assert server.ok("/v1/status")["charges"] == 1
 
 
+def test_a_record_that_can_be_read_is_not_answered_until_it_is_acknowledged(mock, node):
+    server = node(mock.address, "a", "--config", write("c.toml", QUICK))
+    for _ in range(2):
+        mock.delay_next(PRODUCE, 2500)
+    assert server.call("/v1/score", charge("read")).status == 503
+    eventually(lambda: server.ok("/v1/status")["charges"] == 1)
+
+
 def test_without_brokers_it_refuses_or_falls_back_and_then_resumes(mock, node):
     config = write("c.toml", f'{QUICK}[stripe]\n{ON}deadline = "300ms"\n{RULE}')
     server = node(mock.address, "a", "--config", config, env=ENV | NODE_KEYS)

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from kafka_support import MockCluster
 from support import ADMIN, ROOT, habits, write
 
 
@@ -28,12 +29,13 @@ def test_schemathesis_finds_nothing(serve):
     assert done.returncode == 0, done.stdout[-6000:]
 
 
-def test_the_alert_rules_are_valid_and_use_metrics_that_exist(serve):
+def test_the_alert_rules_are_valid_and_use_metrics_that_exist(node):
     rules = ROOT / "config/examples/alerts.yml"
     subprocess.run(["promtool", "check", "rules", rules], check=True)
-    server = serve()
-    server.score(habits()[0])
-    exposed = set(re.findall(r"^precedent_\w+", server.ok("/metrics"), re.M))
+    with MockCluster() as mock:
+        server = node(mock.address, "store")
+        server.score(habits()[0])
+        exposed = set(re.findall(r"^precedent_\w+", server.ok("/metrics"), re.M))
     assert set(re.findall(r"precedent_\w+", rules.read_text())) <= exposed
 
 

@@ -38,7 +38,8 @@ bool Publisher::publish_some() {
   std::vector<std::string> answers;
   for (uint64_t number = from; number < until; ++number) answers.push_back(read_outbox(*view, number).value_or(""));
   view.reset();  // It would keep a store that has failed from opening again.
-  if (answers.empty()) return false;
+  // The topic is made before it is needed, so that its readers can start.
+  if (answers.empty() && (!state->publishes || known_topic_ == state->answers_topic)) return false;
 
   if (!producer_) producer_.emplace(node_.options);
   if (known_topic_ != state->answers_topic)
@@ -50,7 +51,7 @@ bool Publisher::publish_some() {
     producer_->send(known_topic_, id, in.text());
   }
   producer_->flush("publish to the topic " + known_topic_);
-  published_ = until;
+  published_ = std::max(from, until);
   return until < state->outbox_next;
 }
 
