@@ -4,6 +4,7 @@ import itertools
 import json
 import statistics
 import subprocess
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -64,6 +65,22 @@ def cost_figures(scratch: Path, brokers: Brokers) -> Iterator[Figure]:
         yield Figure(name, alone / cost, f"{cost:.0f} against {alone:.0f} us a charge", at_least=target)
 
 
+def log_figures(scratch: Path, brokers: Brokers) -> Iterator[Figure]:
+    topic = new_topic()
+    with started(scratch, brokers, topic) as server:
+        start = time.monotonic()
+        while server.answered < 3 * CHARGES:
+            server.load(2, CARDS)
+        served = time.monotonic() - start
+    size = sum(file.stat().st_size for file in brokers[0].data.glob(f"{topic}-0/*.log"))
+    yield Figure("bytes a charge in the log, at the peak rate", size / server.answered, "on each broker that has it")
+    start = time.monotonic()
+    with started(scratch, brokers, topic):
+        replayed = time.monotonic() - start
+    detail = f"{server.answered / replayed:,.0f} against {server.answered / served:,.0f} a second"
+    yield Figure("a new node's rate through the log, beside the peak served", served / replayed, detail)
+
+
 def latency_figures(scratch: Path, brokers: Brokers) -> Iterator[Figure]:
     def served(through: Brokers | None) -> dict[str, float]:
         with started(scratch, through) as server:
@@ -119,6 +136,7 @@ def pause_figures(scratch: Path, brokers: Brokers) -> Iterator[Figure]:
 def run(scratch: Path) -> Iterator[Figure]:
     with Brokers(1, folder=scratch) as brokers:
         yield from cost_figures(scratch, brokers)
+        yield from log_figures(scratch, brokers)
         yield from latency_figures(scratch, brokers)
     with Brokers(3, folder=scratch) as brokers:
         yield from pause_figures(scratch, brokers)

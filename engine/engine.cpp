@@ -200,6 +200,10 @@ void Engine::take_charge(Event& event) {
     do_periodic_maintenance();
   }
 
+  // Rules count frauds as a charge is looked up, and an earlier charge of the segment could evict one.
+  if (reads_confirmed_frauds_ && storage_.memory(charge.card).size() + job_count_ > limits_.max_charges)
+    finish_segment();
+
   const CardKey named = event.named_card.value_or(sent);
   const std::optional<Record> authorisation = authorisation_of(charge);
   record.follow_ups.clear();

@@ -87,6 +87,7 @@ void Engine::keep_waiting(Event& event) {
   if (!was_full && held.follow(event.follow_up)) {
     waiting->follow_ups = std::move(held.follow_ups);
     waiting->until_ms = event.wait_until_ms;
+    event.changed_entries = 1;
   }
   event.status = storage_.keep_waiting(*waiting, now_ms) && !was_full ? Event::Status::kWaiting : Event::Status::kFull;
 }

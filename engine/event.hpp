@@ -56,7 +56,7 @@ struct Event {
   std::shared_ptr<const Operation> operation;
   Status status = Status::kDone;
   size_t erased_charges = 0;
-  size_t changed_entries = 0;  // Added to a list, or removed from it.
+  size_t changed_entries = 0;  // Added to a list or removed from it, or added to what waits.
 
   // For a follow-up: it waits for its charge from `record.arrived_ms` until this time, if that is later.
   int64_t wait_until_ms = 0;
@@ -88,6 +88,11 @@ struct Event {
     return event;
   }
 
+  // For a label that was taken: a later one stands.
+  bool is_superseded() const {
+    return status == Status::kDone && follow_up.is_label() &&
+           record.standing().label != static_cast<Label>(follow_up.kind);
+  }
   bool is_operation() const { return kind >= Kind::kErase; }
   bool is_scored() const { return kind == Kind::kCharge || kind == Kind::kDryRun; }
 };

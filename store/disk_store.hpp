@@ -86,6 +86,9 @@ class DiskStore final : public Storage {
   // memory and takes the others' charges. The engine must have finished. If it throws DamageError, no charge is lost.
   void merge(std::span<const CardKey> possible);
 
+  // Lets the database be asked which cards it holds. The engine must have finished.
+  void stage_cards() { cards_.save(database_); }
+
   Database& database() { return database_; }
   RecordTable& records() { return records_; }
   WaitingTable& waiting() { return waiting_; }

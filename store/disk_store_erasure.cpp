@@ -116,6 +116,7 @@ size_t DiskStore::erase_key(const CardKey& card, const Author& author) {
 }
 
 size_t DiskStore::erase(const CardKeys& card, const Author& author) {
+  stage_cards();
   size_t erased = 0;
   for (const CardKey& key : card.possible) {
     if (key != card.standard && holds_card(database_, key)) erased += erase_key(key, author);

@@ -10,6 +10,7 @@
 namespace precedent {
 
 bool DiskStore::reissue(const CardKeys& card, const CardKeys& replacement, const Author& author) {
+  stage_cards();
   try {
     merge(card.possible);
     merge(replacement.possible);
@@ -31,7 +32,7 @@ bool DiskStore::reissue(const CardKeys& card, const CardKeys& replacement, const
 void DiskStore::merge(std::span<const CardKey> possible) {
   const std::vector<CardKey> owners = owners_in(database_, possible);
   if (owners.size() < 2) return;
-  cards_.save(database_);
+  stage_cards();
   for (const CardKey& owner : owners) {
     // All is read before anything is changed.
     database_.scan(keys::space(owner), [](std::string_view /*key*/, std::string_view /*value*/) { return true; });

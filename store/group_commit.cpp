@@ -142,6 +142,9 @@ void GroupCommit::run() {
 
 void GroupCommit::look_up_old_names(const OldNames& names, Event& event) {
   constexpr size_t kMostRemembered = 1 << 20;
+  // Which key holds a card must not depend on how many earlier events share its commit.
+  engine_->finish();
+  store_->stage_cards();
   Database& database = store_->database();
   if (merged_.size() == kMostRemembered) merged_.clear();
   if (merged_.insert(names.cards.front()).second) database.try_reading([&] { store_->merge(names.cards); });
@@ -156,9 +159,9 @@ void GroupCommit::look_up_old_names(const OldNames& names, Event& event) {
 
 void GroupCommit::judge(std::span<Work> works) {
   cards_.clear();
-  for (Work& work : works) {
-    for (size_t i = 0; i < work.old_names.size(); ++i) look_up_old_names(work.old_names[i], work.events[i]);
+  for (const Work& work : works) {
     list_cards(work.events, cards_);
+    for (const OldNames& names : work.old_names) cards_.push_back(names.cards.front());
   }
   store_->preload(cards_, loaders_);
   for (Work& work : works) {
@@ -168,7 +171,10 @@ void GroupCommit::judge(std::span<Work> works) {
         if (work.is_cancelled(*store_)) work.events.clear();
       });
     }
-    for (Event& event : work.events) engine_->begin(event);
+    for (size_t i = 0; i < work.events.size(); ++i) {
+      if (!work.old_names.empty()) look_up_old_names(work.old_names[i], work.events[i]);
+      engine_->begin(work.events[i]);
+    }
     if (!work.task) continue;
     engine_->finish();
     work.damaged = !store_->database().try_reading([&] { work.task(work, *store_, *engine_); });

@@ -29,6 +29,8 @@ struct OldNames {
 struct LogRecord {
   uint64_t offset = 0;
   uint64_t hash = 0;
+  uint64_t node = 0;  // That wrote it.
+  uint64_t serial = 0;
   std::optional<Heartbeat> heartbeat{};
   std::optional<std::string> answers_topic{};  // For a change of rulebook: where answers go from here on, if anywhere.
 };

@@ -25,8 +25,10 @@ void run_detach(const Arguments& arguments) {
   print_result(fmt::format("{} is an ordinary store now. It has the first {} of its log, and none after them.\n",
                            arguments.store, counted(state.position, "record")));
   if (state.outbox_next > state.outbox_published) {
-    print_note(fmt::format("Its last {} may not have been published.\n",
-                           counted(state.outbox_next - state.outbox_published, "answer")));
+    print_note(
+        fmt::format("No heartbeat had yet confirmed that its last {} reached their topic. They did if it was stopped "
+                    "with SIGTERM while it was ready.\n",
+                    counted(state.outbox_next - state.outbox_published, "answer")));
   }
 }
 

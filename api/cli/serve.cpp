@@ -34,11 +34,12 @@ void run_serve(const Arguments& arguments) {
     log_event(Level::kInfo, "listening", {{"url", server.url()}, {"model", service.rulebook().model->id}});
     try {
       server.run([&](Request request, Reply reply) { route(service, std::move(request), std::move(reply)); },
-                 [&] { service.reload("SIGHUP", [](const Response& /*logged*/) {}); });
+                 [&] { service.reload("SIGHUP", false, [](const Response& /*logged*/) {}); });
     } catch (const std::exception& error) {
       log_event(Level::kError, "node_stopped", {{"cause", error.what()}});
       throw;
     }
+    service.log().finish();
   }
   log_event(Level::kInfo, "stopped", Json::object());
 }

@@ -11,9 +11,7 @@
 #include "api/input/fields/values.hpp"
 #include "api/service/commands/rulebooks.hpp"
 #include "api/service/http/log.hpp"
-#include "api/service/kafka/kafka_log.hpp"
 #include "api/service/kafka/membership.hpp"
-#include "api/service/kafka/replica_commit.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/charge/redaction.hpp"
 #include "engine/charge/spelling.hpp"
@@ -26,8 +24,15 @@ constexpr size_t kEmbeddingThreads = 4;
 constexpr size_t kMaxEmbeddingsWaiting = 64;
 
 std::string hashing_key_for(const std::filesystem::path& store, const Secrets& secrets, const KafkaOptions& kafka) {
-  return kafka.is_on() ? prepare_node(store, secrets, kafka)
+  return kafka.is_on() ? cluster_hashing_key(store, secrets)
                        : find_hashing_key(store, secrets).value_or(random_secret());
+}
+
+StoreFolder take_store(const std::filesystem::path& store, const ServiceConfig& config, const std::string& key,
+                       const Secrets& secrets) {
+  StoreFolder folder(store, config.settings.encoder.fingerprint(), key, secrets);
+  start_from_snapshot(folder, config.kafka);
+  return folder;
 }
 
 DatabaseOptions logging_damage(DatabaseOptions options, bool is_replica) {
@@ -71,7 +76,7 @@ Service::Service(ServiceConfig config, Paths paths, Loop& loop, DatabaseOptions 
       rulebook_(load_rulebook(source_, config_)),
       secrets_(paths_.store, config_.secrets),
       hashing_key_(hashing_key_for(paths_.store, secrets_, config_.kafka)),
-      folder_(paths_.store, config_.settings.encoder.fingerprint(), hashing_key_, secrets_),
+      folder_(take_store(paths_.store, config_, hashing_key_, secrets_)),
       keyring_(secrets_),
       encoder_(config_.settings.encoder),
       certificate_(certificate_of(config_.server)),
@@ -95,28 +100,9 @@ GroupCommit::Setup Service::commit_setup(DatabaseOptions database) {
                            config_.server.max_queue,
                            [this](std::function<void()> job) { loop_.post(std::move(job)); },
                            log_notice,
-                           [this, is_replica](DiskStore& store, Rulebook& rulebook) {
-                             is_replica ? open_clusters_rules(store, rulebook) : open_rules(store, rulebook);
-                           }};
-  if (!is_replica) return setup;
-  setup.store.may_be_replica = true;
-  // What a power cut takes from a replica, the log gives it again.
-  setup.database.sync = false;
-  setup.before_commit = [&loop = loop_](std::span<const Work> works, DiskStore& store) {
-    try {
-      record_in_replica(works, store);
-    } catch (const InputError&) {
-      loop.fail(std::current_exception());
-      throw;
-    }
-  };
+                           [this](DiskStore& store, Rulebook& rulebook) { open_rules(store, rulebook); }};
+  if (is_replica) set_up_replica(setup);
   return setup;
-}
-
-std::unique_ptr<CommandLog> Service::open_log() {
-  if (!config_.kafka.is_on()) return std::make_unique<LocalLog>(commits_, effects_);
-  return std::make_unique<KafkaLog>(Node{config_, config_.kafka, hashing_key_, commits_, effects_, loop_}, paths_.store,
-                                    config_.server.max_queue, [this] { on_heartbeat(); });
 }
 
 Service::~Service() {

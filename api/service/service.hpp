@@ -79,7 +79,8 @@ class Service {
   void read(std::function<Response(Database&)> read, Reply reply);
   // Reads the models, the rules and the keys again. If anything is wrong with one, all stay as they were. The
   // reply names the changes that need a restart, and the attributes in rules that no charge has had.
-  void reload(const std::string& by, Reply reply);
+  // A node gives its cluster only what has changed in its files since it last read them, unless it is told to give all.
+  void reload(const std::string& by, bool gives_all, Reply reply);
 
   // Puts other rules, counters and lists in force. They stay so until the configuration's own are edited.
   void replace_rules(std::string text, const std::string& by, const std::string& note, Reply reply);
@@ -98,12 +99,13 @@ class Service {
     RulebookSource source{};
     std::optional<Keyring> keyring{};
     std::vector<std::string> need_restart{};
+    bool gives_all = false;
+    bool is_first = false;  // Of a cluster. It is dropped if another node's comes before it.
   };
 
   // A cluster has none until one of its nodes has put its own in the log.
   bool has_rulebook() const { return !config_.kafka.is_on() || source_.revision > 0; }
   GroupCommit::Setup commit_setup(DatabaseOptions database);
-  std::unique_ptr<CommandLog> open_log();
   void enqueue(Command command, Done done);
 
   // In service_rules.cpp.
@@ -112,15 +114,22 @@ class Service {
   RuleVersion choose_rules(const Change& change, Rulebook& rulebook);
   Json describe_rules(const RuleVersion& next) const;
   void open_rules(DiskStore& store, Rulebook& rulebook);
-  void open_clusters_rules(DiskStore& store, Rulebook& rulebook);
-  void on_heartbeat();
-  void give_cluster_a_rulebook();
+
   void take_rulebook(const Rulebook& rulebook, const RulebookChange& change);
   void queue_change(Change change);
   void adopt_next();
   void finish_change(const Response& response);
   void fill_counters();
   std::set<std::string> unseen_attributes(const Policy& policy) const;
+
+  // In service_cluster.cpp.
+  std::unique_ptr<CommandLog> open_log();
+  void set_up_replica(GroupCommit::Setup& setup);
+  void open_clusters_rules(DiskStore& store, Rulebook& rulebook);
+  void on_heartbeat();
+  std::string fingerprint_rules(const std::string& text);
+  std::vector<std::string> files_not_in_force() const;
+  RulebookChange choose_for_cluster(const Change& change);
 
   void drop_lapsed(size_t left);
 
@@ -131,7 +140,10 @@ class Service {
   Paths paths_;
   Loop& loop_;
   RulebookSource source_;
-  std::optional<RulebookSource> own_files_;  // A node's, until it has compared them with its cluster's.
+  // What a node's own files had when they were last read, which its cluster may have replaced since.
+  RulebookSource own_files_ = source_;
+  std::string own_rules_;  // A fingerprint.
+  bool has_compared_files_ = false;
   Rulebook rulebook_;
   Secrets secrets_;
   std::string hashing_key_;

@@ -7,7 +7,6 @@
 #include "api/input/config/rule_text.hpp"
 #include "api/service/commands/rulebooks.hpp"
 #include "api/service/http/log.hpp"
-#include "api/service/kafka/membership.hpp"
 #include "api/service/service.hpp"
 #include "engine/base/errors.hpp"
 #include "store/disk/audit.hpp"
@@ -50,9 +49,6 @@ RuleVersion Service::choose_rules(const Change& change, Rulebook& rulebook) {
   if (!change.loaded || (next.number == present.number && !is_same)) parse(next.text, name_of_version(next.number));
 
   rulebook.policy.match_hashes(config_.store.hashed, keyed_);
-  for (const std::shared_ptr<const Model>& model : {rulebook.model, rulebook.shadow}) {
-    if (model) check_counters(*model, rulebook.policy);
-  }
   return next;
 }
 
@@ -72,6 +68,7 @@ void Service::open_rules(DiskStore& store, Rulebook& rulebook) {
   if (!database.try_reading([&] { rule_version_ = latest_rule_version(database); }))
     rule_version_ = {.number = static_cast<uint64_t>(now_ms())};
   const RuleVersion next = choose_rules({"rules", "configuration", "", config_.text, {}, rulebook}, rulebook);
+  check_counters(rulebook);
   if (next.number != rule_version_.number) {
     add_rule_version(database, next);
     append_audit(database, {next.time_ms, next.by, "rules", to_text(describe_rules(next))});
@@ -81,40 +78,6 @@ void Service::open_rules(DiskStore& store, Rulebook& rulebook) {
   metrics_.note_rules(rulebook.policy);
 }
 
-// A node's own files count only when it is told to reload, or all would change at each restart of one.
-void Service::open_clusters_rules(DiskStore& store, Rulebook& rulebook) {
-  check_node_store(store, config_, paths_.store);
-  own_files_ = source_;
-  const RulebookChange change{RulebookSource::of(store.database()).value_or(source_),
-                              latest_rule_version(store.database())};
-  rulebook = load_rulebook(change, config_, hashing_key_);
-  take_rulebook(rulebook, change);
-}
-
-void Service::on_heartbeat() {
-  if (!has_rulebook()) return give_cluster_a_rulebook();
-  fill_counters();
-  const std::optional<RulebookSource> own = std::exchange(own_files_, std::nullopt);
-  if (!own) return;
-  const auto compared = [](const RulebookSource& source) {
-    return std::tie(source.model, source.shadow, source.answers_topic, source.allow_unproven_declines);
-  };
-  if (compared(*own) == compared(source_) &&
-      (paths_.config.empty() ||
-       rule_version_.file == rules_fingerprint(storable_rules(config_.text, config_.store.hashed, keyed_))))
-    return;
-  log_event(Level::kWarning, "files_not_in_force",
-            {{"cause", "this node's models, rules or answers_topic are not those of its cluster"},
-             {"remedy", "POST /v1/reload to this node puts them in force on all"}});
-}
-
-void Service::give_cluster_a_rulebook() {
-  if (!changes_.empty()) return;
-  Rulebook own = rulebook_;
-  own.policy = config_.policy;
-  queue_change({"rules", "configuration", "", config_.text, [](const Response& /*logged*/) {}, own, source_});
-}
-
 void Service::take_rulebook(const Rulebook& rulebook, const RulebookChange& change) {
   rulebook_ = rulebook;
   source_ = change.source;
@@ -122,9 +85,9 @@ void Service::take_rulebook(const Rulebook& rulebook, const RulebookChange& chan
   metrics_.note_rules(rulebook.policy);
 }
 
-void Service::reload(const std::string& by, Reply reply) {
+void Service::reload(const std::string& by, bool gives_all, Reply reply) {
   auto kept = std::make_shared<Reply>(std::move(reply));
-  const bool started = reloading_.offer([this, by, kept] {
+  const bool started = reloading_.offer([this, by, gives_all, kept] {
     try {
       ServiceConfig fresh = load_service_config(paths_.config);
       const RulebookSource source = read_source(paths_, fresh);
@@ -144,7 +107,8 @@ void Service::reload(const std::string& by, Reply reply) {
                     rulebook,
                     source,
                     Keyring(secrets_),
-                    changed_settings(config_.text, fresh.text)};
+                    changed_settings(config_.text, fresh.text),
+                    gives_all};
       std::erase(change.need_restart, "kafka.answers_topic");
       if (fresh.server.tls_certificate == config_.server.tls_certificate &&
           certificate_of(fresh.server) != certificate_)
@@ -215,19 +179,23 @@ void Service::adopt_next() {
   Rulebook rulebook = change.loaded.value_or(rulebook_);
   RulebookChange next{change.loaded ? change.source : source_, {}};
   try {
-    next.rules = choose_rules(change, rulebook);
     if (config_.kafka.is_on()) {
-      next.source.revision = source_.revision + 1;
-      // Once it is in the log, a change that could not be read would stop every node.
-      load_rulebook(next, config_, hashing_key_);
+      next = choose_for_cluster(change);
+      // As every node will. Once it is in the log, a change that could not be read would stop them all.
+      rulebook = load_rulebook(next, config_, hashing_key_);
+    } else {
+      next.rules = choose_rules(change, rulebook);
     }
+    check_counters(rulebook);
   } catch (const InputError& error) {
     log_event(Level::kError, "reload_refused", {{"by", change.by}, {"cause", error.what()}});
-    if (!has_rulebook()) loop_.fail(std::current_exception());
+    if (change.is_first) loop_.fail(std::current_exception());
     return finish_change((change.loaded ? Problem(409, std::string("nothing was reloaded: ") + error.what())
                                         : Problem(422, error.what(), "text"))
                              .response());
   }
+  // A node's keys are its own, and one must be revocable while the brokers are down.
+  if (change.keyring && config_.kafka.is_on()) keyring_ = *change.keyring;
   Json loaded{{"model", rulebook.model->id},
               {"shadow", rulebook.shadow ? Json(rulebook.shadow->id) : Json()},
               {"rules", rulebook.policy.rules.size()}};
@@ -245,7 +213,7 @@ void Service::adopt_next() {
                   .task = Command::Task::kRulebook,
                   .change = std::make_shared<RulebookChange>(std::move(next))};
   const bool is_plain = unseen.empty() && change.need_restart.empty();
-  enqueue(std::move(command), [this, loaded, is_plain, is_first = !has_rulebook()](const Work& finished) mutable {
+  enqueue(std::move(command), [this, loaded, is_plain](const Work& finished) mutable {
     const Change& own = changes_.front();
     if (!finished.stored) {
       log_event(Level::kError, "reload_refused", {{"by", own.by}, {"cause", not_stored(finished).what()}});
@@ -253,12 +221,18 @@ void Service::adopt_next() {
     }
     if (finished.events.empty()) {
       // Another node's change came first, and is in force by now. This one is worked out again from that.
-      if (is_first) changes_.pop_front();
+      if (own.is_first) changes_.pop_front();
       if (!changes_.empty()) adopt_next();
       return;
     }
     if (own.keyring) keyring_ = *own.keyring;
     if (own.loaded) metrics_.note_settings_awaiting_restart(own.need_restart.size());
+    if (own.loaded && config_.kafka.is_on()) {
+      own_files_ = own.source;
+      own_rules_ = fingerprint_rules(own.text);
+      if (const std::vector<std::string> unused = files_not_in_force(); !unused.empty())
+        loaded["files_not_in_force"] = unused;
+    }
     if (const std::vector<std::string> off = commits_.figures().counters_off; !off.empty())
       loaded["counters_filling"] = off;
     log_event(is_plain ? Level::kInfo : Level::kWarning, "reloaded", {{"by", own.by}, {"loaded", loaded}});

@@ -55,6 +55,13 @@ void evict_excess(Memory& card, size_t max_charges) {
     });
     for (const uint32_t slot : day.subspan(kept)) evicted[slot] = true;
   }
+  // Rules count confirmed frauds, and a busy card must not outrun its block.
+  size_t spared = 0;
+  for (auto slot = by_time.rbegin(); slot != by_time.rend() && spared < max_charges / 8; ++slot) {
+    if (card[*slot].label != Label::kFraud || !evicted[*slot]) continue;
+    evicted[*slot] = false;
+    ++spared;
+  }
   card.remove_if([&](uint32_t slot) -> bool { return evicted[slot]; });
 }
 

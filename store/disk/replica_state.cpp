@@ -49,7 +49,11 @@ bool ReplicaState::take(const Heartbeat& beat) {
   if (beat.uptime_ms - first->uptime_ms < kRoundMs) return true;
 
   const Heartbeat winner = std::ranges::max(votes, {}, [&](const Heartbeat& vote) {
-    return std::tuple(std::ranges::count(votes, vote.digest, &Heartbeat::digest), vote.uptime_ms);
+    // A node that has only just started may have voted already, in its last run.
+    const auto agrees = [&](const Heartbeat& other) {
+      return other.digest == vote.digest && other.uptime_ms > 2 * kRoundMs;
+    };
+    return std::tuple(std::ranges::count_if(votes, agrees), vote.uptime_ms);
   });
   if (winner.digest != round_digest) return false;
   if (std::ranges::none_of(votes,
@@ -108,6 +112,17 @@ std::optional<std::string> read_outbox(const Database& database, uint64_t number
   return database.get(keys::numbered(keys::kOutbox, number));
 }
 
+uint64_t read_last_serial(const Database& database, uint64_t node) {
+  const std::optional<std::string> bytes = database.get(keys::numbered(keys::kSerials, node));
+  return bytes ? Reader(*bytes).count() : 0;
+}
+
+void save_last_serial(Database& database, uint64_t node, uint64_t serial) {
+  std::string bytes;
+  Writer(bytes).count(serial);
+  database.put(keys::numbered(keys::kSerials, node), bytes);
+}
+
 void refuse_replica(const Database& database, const std::filesystem::path& store) {
   bool is_replica = false;
   database.try_reading([&] { is_replica = database.get(keys::kReplica).has_value(); });
@@ -119,12 +134,14 @@ void refuse_replica(const Database& database, const std::filesystem::path& store
 }
 
 void detach_replica(Database& database) {
-  if (const std::optional<ReplicaState> state = ReplicaState::of(database)) {
-    for (uint64_t number = state->outbox_first; number < state->outbox_next; ++number)
-      database.erase(keys::numbered(keys::kOutbox, number));
+  std::vector<std::string> found;
+  for (const std::string_view table : {keys::kReplica, keys::kRulebook, keys::kOutbox, keys::kSerials}) {
+    database.scan(table, [&](std::string_view key, std::string_view /*value*/) {
+      found.emplace_back(key);
+      return true;
+    });
   }
-  database.erase(keys::kReplica);
-  database.erase(keys::kRulebook);
+  for (const std::string& key : found) database.erase(key);
 }
 
 }  // namespace precedent

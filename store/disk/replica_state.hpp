@@ -69,6 +69,10 @@ struct ReplicaState {
 
 std::optional<std::string> read_outbox(const Database& database, uint64_t number);
 
+// The serial of the last record that one run of a node wrote. Zero if it wrote none.
+uint64_t read_last_serial(const Database& database, uint64_t node);
+void save_last_serial(Database& database, uint64_t node, uint64_t serial);
+
 // Throws InputError for a replica, which only its log may change.
 void refuse_replica(const Database& database, const std::filesystem::path& store);
 

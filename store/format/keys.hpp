@@ -34,6 +34,7 @@ inline constexpr std::string_view kRuleVersions = "v";
 inline constexpr std::string_view kWaiting = "w";
 inline constexpr std::string_view kSweeps = "x";
 inline constexpr std::string_view kOutbox = "y";
+inline constexpr std::string_view kSerials = "z";
 
 // A memory's keys start with its space: a card's, or one of these.
 inline constexpr std::string_view kCohort = "sc";

@@ -90,7 +90,7 @@ size_t restore(const fs::path& backup, const fs::path& store, const fs::path& la
     {
       // These erasures are not in any log at this place.
       Database database(draft.path() / folder.marker().data, Database::Mode::kWrite);
-      if (ReplicaState::of(database)) detach_replica(database);
+      detach_replica(database);
       database.commit();
     }
     DiskStore restored(folder, options);

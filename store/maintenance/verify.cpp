@@ -72,7 +72,8 @@ class Verifier {
     } else if (table == keys::kRulebook) {
       RulebookSource::of(database_);
     } else {
-      constexpr std::array kOthers{keys::kDue, keys::kErasures, keys::kUnpurged, keys::kSweeps, keys::kOutbox};
+      constexpr std::array kOthers{keys::kDue,    keys::kErasures, keys::kUnpurged,
+                                   keys::kSweeps, keys::kOutbox,   keys::kSerials};
       require(std::ranges::count(kOthers, table) > 0, "a key is of no known kind");
     }
   }

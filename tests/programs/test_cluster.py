@@ -21,6 +21,7 @@ from kafka_support import (
     topics,
 )
 from support import CARD, ROOT, charge, charges_in, eventually, habits, rows, run, write
+from test_released_formats import FORMATS, KEY
 from test_webhooks import ENV, ON, RULE, stripe_event, to_stripe
 
 COUNTER = '[[counter]]\nname = "n"\nby = "card"\nwindow = "90d"\n'
@@ -132,13 +133,46 @@ def test_only_a_reload_changes_the_model_and_it_changes_every_node(broker, node,
     second = node(broker, "b", "--model", model, "--config", "c.toml")
     assert second.score(charge("still", 42))["model"] == built_in
 
-    loaded = second.ok("/v1/reload", {})["model"]
+    assert second.ok("/v1/reload", {})["files_not_in_force"] == ["model", "rules"]
+    loaded = second.ok("/v1/reload?all=true", {})["model"]
     assert first.score(charge("after", 43))["model"] == loaded != built_in
     eventually(lambda: not first.ok("/v1/rules")["counters_filling"])
     first.kill()
     first = node(broker, "a")
     assert first.score(charge("later", 44))["model"] == loaded
     assert second.ok("/v1/charges/later")["counters"] == {"n": 44}
+
+
+def test_reloading_a_node_whose_files_are_old_undoes_nothing(broker, node, model, planted_model):
+    nodes = []
+    for name in "ab":
+        shutil.copy(model, f"{name}.json")
+        nodes.append(node(broker, name, "--model", f"{name}.json", "--config", write(f"{name}.toml", "")))
+    shutil.copy(planted_model, "a.json")
+    write("a.toml", RULE)
+    fresh = nodes[0].ok("/v1/reload", {})["model"]
+    assert nodes[1].ok("/v1/reload", {})["files_not_in_force"] == ["model", "rules"]
+    answer = nodes[1].score(charge("bet", category="7995"))
+    assert (answer["model"], answer["decision"]) == (fresh, "decline")
+    shutil.copy(model, "a.json")
+    assert nodes[0].ok("/v1/reload", {})["model"] != fresh
+
+
+def test_a_store_of_an_old_format_seeds_replicas_that_agree(broker, node, topic):
+    env = NODE_KEYS | KEY
+    shutil.copytree(FORMATS / "split-v2/store", "a")
+    flags = ("--snapshots", "shared")
+    run("seed", "--store", "a", "--kafka", broker, "--topic", topic, *flags, env=env)
+    first = node(broker, "a", env=env)
+    first.ok("/v1/cards/reissue", {"card": CARD + ".0", "new_card": "new"})
+    first.score(charge("x", 65))
+    first.ok("/v1/cards/erase", {"card": "new"})
+    first.score(charge("y", 66, card=CARD + ".0"))
+    # It takes all of those in one commit.
+    second = node(broker, "b", *flags, env=env)
+    assert second.ok("/v1/charges/y") == first.ok("/v1/charges/y")
+    rounds = first.metric("log_round")
+    eventually(lambda: is_ready(second) and second.metric("log_round") > rounds + 1)
 
 
 def test_changes_of_rules_on_two_nodes_at_once_each_get_a_version(broker, node):
@@ -229,6 +263,21 @@ def test_answers_go_to_a_topic_and_charges_come_from_one(broker, node, topic):
     got = eventually(lambda: len(found := published(broker, answers)) >= 84 and found)
     assert [each["id"] for each in got[43:]] == [f"k{day}" for day in range(40)] + ["t3"]
     eventually(lambda: other.metric("answers_unpublished") == 0)
+
+
+def test_the_answers_topic_says_what_stands(broker, node, topic):
+    config = f'[kafka]\nanswers_topic = "{topic}.out"\n[stripe]\n{ON}on_review = "decline"\n'
+    config = write("c.toml", config + RULE.replace("decline", "review"))
+    server = node(broker, "a", "--config", config, env=ENV | NODE_KEYS)
+    assert to_stripe(server, stripe_event(mcc="7995")).body == {"approved": False}
+    server.ok("/v1/labels", {"id": "iauth_1", "label": "fraud", "time": "2025-04-01"})
+    server.ok("/v1/labels", {"id": "iauth_1", "label": "genuine", "time": "2025-03-01"})
+    for _ in range(2):
+        assert server.call("/v1/labels", {"id": "early", "label": "fraud"}).status == 202
+    assert server.stop() == 0
+    got = published(broker, topic + ".out")
+    assert [each[each["type"]] for each in got] == ["review", "declined", "fraud", "genuine", "fraud"]
+    assert got[3]["superseded"] and got[4]["waiting"] and len({each["cluster"] for each in got}) == 1
 
 
 def test_tls_and_sasl(node):

@@ -1,5 +1,7 @@
 """Errors and delays at the brokers, from librdkafka's mock cluster."""
 
+from pathlib import Path
+
 import pytest
 from confluent_kafka import KafkaError
 from kafka_mock import FETCH, PRODUCE
@@ -85,6 +87,16 @@ def test_without_brokers_it_refuses_or_falls_back_and_then_resumes(mock, node):
     eventually(lambda: all(map(is_ready, nodes)) and nodes[0].metric("webhooks_unstored") == 0)
     assert to_stripe(nodes[1], stripe_event(mcc="7995")).body == {"approved": True}
     assert charges_stored(nodes[1]) == 1
+
+
+def test_a_key_can_be_revoked_without_brokers(mock, node):
+    env = {name: value for name, value in NODE_KEYS.items() if name != "PRECEDENT_API_KEY"}
+    server = node(mock.address, "a", "--config", write("c.toml", QUICK), env=env)
+    old = Path("a.secrets/api.key").read_text().strip()
+    mock.set_down()
+    write("a.secrets/api.key", "another-scoring-key")
+    assert server.call("/v1/reload", {}).status == 503
+    assert server.call("/v1/score", charge("one"), key=old).status == 401
 
 
 def test_a_record_that_is_too_large_is_not_worth_a_retry(mock, node):

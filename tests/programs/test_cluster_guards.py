@@ -7,9 +7,20 @@ import shutil
 import struct
 
 import pytest
+from confluent_kafka import Producer
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from kafka_support import NODE_KEYS, consume_all, create_topic, delete_records, delete_topic, is_ready, offsets, produce
-from support import KEYS, ROOT, charge, eventually, habits, refused, run, write
+from kafka_support import (
+    NODE_KEYS,
+    client_settings,
+    consume_all,
+    create_topic,
+    delete_records,
+    delete_topic,
+    is_ready,
+    offsets,
+    produce,
+)
+from support import CARD, KEYS, ROOT, charge, eventually, habits, refused, run, write
 
 
 @pytest.fixture
@@ -80,10 +91,41 @@ def test_only_the_log_changes_a_replica(broker, node, refusal, history, topic):
     assert "HOST:PORT" in refused("serve", "--store", "s", "--kafka", "broker")
 
 
-def test_a_seeded_log_is_not_enough_for_an_empty_node(broker, refusal, history, topic):
+def test_an_empty_node_of_a_seeded_cluster_needs_its_snapshot(broker, node, refusal, history, topic):
     run("replay", history, "--store", "full", env=NODE_KEYS)
-    run("seed", "--store", "full", "--kafka", broker, "--topic", topic, env=NODE_KEYS)
-    assert "began with a store that was not empty" in refusal("empty")
+    seed = ("seed", "--store", "full", "--kafka", broker, "--topic", topic, "--snapshots")
+    assert "cannot make" in refused(*seed, write("a file", ""), env=NODE_KEYS)
+    run(*seed, "shared", env=NODE_KEYS)
+    os.makedirs("empty/lost+found")
+    said = refusal("empty", "--snapshots", "misspelt")
+    assert "no_snapshot" in said and "began with a store that was not empty" in said
+    assert node(broker, "empty", "--snapshots", "shared").ok("/v1/status")["charges"] > 1000
+
+
+def test_a_snapshot_is_taken_even_if_the_leader_has_no_folder(broker, node):
+    leader = node(broker, "a")
+    eventually(lambda: leader.metric("log_leader"))
+    other = node(broker, "b", "--snapshots", "shared")
+    eventually(lambda: other.events("snapshot_taken"))
+
+
+def test_a_copy_of_a_record_and_a_stray_transaction_change_nothing(broker, node, topic):
+    server = node(broker, "a")
+    server.ok("/v1/cards/erase", {"card": CARD})
+    records = [record.value for record in consume_all(broker, topic)]
+    answers = server.score_all(habits())
+    assert server.stop() == 0
+    server = node(broker, "a")
+    stray = Producer(client_settings(broker) | {"transactional.id": topic})
+    stray.init_transactions(30)
+    stray.begin_transaction()
+    for record in records:
+        stray.produce(topic, record, partition=0)
+    stray.flush(30)
+    assert server.score_all(habits()) == answers
+    stray.commit_transaction(30)
+    for each in (server, node(broker, "b")):
+        assert len(each.ok("/v1/cards/charges?limit=100", {"card": CARD})["charges"]) == 40
 
 
 @pytest.mark.parametrize(

@@ -112,6 +112,27 @@ def test_confirmed_fraud_blocks_a_card_for_good_but_not_its_replacement(server):
         assert server.dry_run(charge("x", 222, card="new"))["decision"] == decision
 
 
+def test_a_busy_card_does_not_outrun_its_block(serve):
+    config = "[memory]\nmax_charges = 64\n" + rule("confirmed_frauds = { at_least = 1 }")
+    server = serve("--config", write("c.toml", config))
+    server.score(charge("stolen"))
+    server.ok("/v1/labels", {"id": "stolen", "label": "fraud"})
+    later = [charge(str(i), i / 10) for i in range(1, 400)]
+    assert {server.score(request)["decision"] for request in later} == {"decline"}
+
+
+def test_what_a_full_memory_forgets_does_not_depend_on_batches(serve):
+    config = write("c.toml", "[memory]\nmax_charges = 64\n" + rule("confirmed_frauds = { at_least = 20 }"))
+    servers = [serve("--config", config, store=name) for name in "ab"]
+    requests = [charge(str(i), i / 10) for i in range(200)]
+    for server in servers:
+        server.score_all(requests[:30])
+        server.ok("/v1/labels/batch", {"labels": [{"id": str(i), "label": "fraud"} for i in range(30)]})
+    one_by_one = [servers[0].score(request)["decision"] for request in requests[30:]]
+    assert {"approve", "decline"} <= set(one_by_one)
+    assert [answer["decision"] for answer in servers[1].score_all(requests[30:])] == one_by_one
+
+
 @pytest.mark.parametrize("answer, label, retry", [("confirmed", "genuine", "approve"), ("denied", "fraud", "decline")])
 def test_a_challenge_asks_the_cardholder(server, answer, label, retry):
     odd = {"amount": 900, "merchant": "jeweller", "category": "5944"}

@@ -30,7 +30,9 @@ bool survives_with(uint64_t digest, std::initializer_list<Voter> voters) {
 
 TEST_CASE("The larger group of replicas wins a round, and in a tie the older node") {
   for (const uint64_t own : {kSound, kOdd}) {
-    CHECK(survives_with(own, {{kOdd, 900}, {kSound, 1}, {kSound, 2}}) == (own == kSound));
+    CHECK(survives_with(own, {{kOdd, 90'000}, {kSound, 5000}, {kSound, 6000}}) == (own == kSound));
+    // One that restarts within a round does not count twice.
+    CHECK(survives_with(own, {{kSound, 90'000}, {kOdd, 5000}, {kOdd, 1000}}) == (own == kSound));
     CHECK(survives_with(own, {{kOdd, 1}, {kSound, 900}}) == (own == kSound));
     CHECK(survives_with(own, {{kSound, 900}, {kOdd, 1}}) == (own == kSound));
     // A node that was away is held to what the others answered.
@@ -56,7 +58,7 @@ TEST_CASE("A leader stays for as long as it votes with the winners") {
   };
   CHECK(leader_after({{kSound, 1}, {kSound, 2}}) == 2);
   CHECK(leader_after({{kSound, 9}, {kSound, 2}}) == 2);
-  CHECK(leader_after({{kSound, 1}, {kOdd, 9}, {kSound, 2}}) == 3);
+  CHECK(leader_after({{kSound, 5001}, {kOdd, 5009}, {kSound, 5002}}) == 3);
   CHECK(leader_after({{kSound, 1}}) == 1);
 }
 

@@ -44,7 +44,9 @@ Work work_for(Command command, const Effects& effects, Done done) {
       [[fallthrough]];
     case Command::Task::kWebhook:
       work.task = [request = command.webhook, time_ms](Work& own, DiskStore& store, Engine& engine) {
-        if (!own.events.empty()) finish_webhook(*request, time_ms, own.events.front(), store, engine);
+        if (own.events.empty()) return;
+        if (std::optional<Event> outcome = finish_webhook(*request, time_ms, own.events.front(), store, engine))
+          own.events.push_back(std::move(*outcome));
       };
       break;
     case Command::Task::kRulebook:

@@ -26,6 +26,9 @@ class CommandLog {
   // Tells `then` once the store has all that any node has acknowledged, or that it could not be sure of that.
   virtual void catch_up(std::function<void(bool)> then) = 0;
 
+  // Called when the service stops because it was told to.
+  virtual void finish() {}
+
   virtual bool is_ready() const = 0;
   // For the metrics.
   virtual std::vector<Figure> figures() const { return {}; }

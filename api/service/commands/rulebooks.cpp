@@ -1,5 +1,7 @@
 #include "api/service/commands/rulebooks.hpp"
 
+#include <tuple>
+
 #include <fmt/format.h>
 
 #include "api/input/config/model_file.hpp"
@@ -26,6 +28,31 @@ Rulebook load_rulebook(const RulebookChange& change, Config config, const std::s
   Hmac keyed(hashing_key);
   rulebook.policy.match_hashes(config.store.hashed, keyed);
   return rulebook;
+}
+
+void check_counters(const Rulebook& rulebook) {
+  check_counters(*rulebook.model, rulebook.policy);
+  if (rulebook.shadow) check_counters(*rulebook.shadow, rulebook.policy);
+}
+
+RulebookSource with_changes(RulebookSource present, const RulebookSource& before, const RulebookSource& after) {
+  if (before.model != after.model)
+    std::tie(present.model_name, present.model) = std::tie(after.model_name, after.model);
+  if (before.shadow != after.shadow)
+    std::tie(present.shadow_name, present.shadow) = std::tie(after.shadow_name, after.shadow);
+  if (before.answers_topic != after.answers_topic) present.answers_topic = after.answers_topic;
+  if (before.allow_unproven_declines != after.allow_unproven_declines)
+    present.allow_unproven_declines = after.allow_unproven_declines;
+  return present;
+}
+
+std::vector<std::string> differing_parts(const RulebookSource& one, const RulebookSource& other) {
+  std::vector<std::string> parts;
+  if (one.model != other.model) parts.emplace_back("model");
+  if (one.shadow != other.shadow) parts.emplace_back("shadow");
+  if (one.answers_topic != other.answers_topic) parts.emplace_back("answers_topic");
+  if (one.allow_unproven_declines != other.allow_unproven_declines) parts.emplace_back("allow_unproven_declines");
+  return parts;
 }
 
 std::string name_of_version(uint64_t number) { return fmt::format("version {} of the rules", number); }

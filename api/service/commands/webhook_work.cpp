@@ -46,7 +46,8 @@ Command command_for(const WebhookCharge& request) {
   return command;
 }
 
-void finish_webhook(const WebhookCharge& request, int64_t time_ms, Event& event, DiskStore& store, Engine& engine) {
+std::optional<Event> finish_webhook(const WebhookCharge& request, int64_t time_ms, Event& event, DiskStore& store,
+                                    Engine& engine) {
   Record& record = event.record;
   apply_if_retry(event, store, engine);
   if (event.status == Event::Status::kConflict) {
@@ -64,9 +65,10 @@ void finish_webhook(const WebhookCharge& request, int64_t time_ms, Event& event,
     store.drop_if_erased(answered);
     record.answer.decision = *answered.approved ? Decision::kApprove : Decision::kDecline;
   }
-  if (event.status != Event::Status::kDone && (event.status != Event::Status::kRepeated || !request.approved)) return;
+  if (event.status != Event::Status::kDone && (event.status != Event::Status::kRepeated || !request.approved))
+    return std::nullopt;
   const bool approved = request.approved.value_or(implied_reply(record, request));
-  if (approved == last_told(record, request.processor).value_or(!stops(record.answer.decision))) return;
+  if (approved == last_told(record, request.processor).value_or(!stops(record.answer.decision))) return std::nullopt;
   Event outcome;
   outcome.kind = Event::Kind::kFollowUp;
   outcome.record.charge.id = record.charge.id;
@@ -74,6 +76,7 @@ void finish_webhook(const WebhookCharge& request, int64_t time_ms, Event& event,
                        .arrived_ms = time_ms,
                        .by = request.processor};
   engine.apply(outcome);
+  return outcome;
 }
 
 }  // namespace precedent

@@ -11,7 +11,8 @@ bool implied_reply(const Record& record, const WebhookCharge& request);
 Command command_for(const WebhookCharge& request);
 
 // That command's task, once the engine has had `event`. If the reply to the processor differs from what the decision
-// implies, the same commit records that, so that the card's memory has it.
-void finish_webhook(const WebhookCharge& request, int64_t time_ms, Event& event, DiskStore& store, Engine& engine);
+// implies, the same commit records that, so that the card's memory has it. Returns that outcome.
+std::optional<Event> finish_webhook(const WebhookCharge& request, int64_t time_ms, Event& event, DiskStore& store,
+                                    Engine& engine);
 
 }  // namespace precedent

@@ -53,9 +53,9 @@ Encrypter::Encrypter(std::string_view hashing_key) : context_(nullptr, nullptr) 
   context_ = context_for(keyed, session_, true);
 }
 
-uint64_t Encrypter::node() const {
+uint64_t node_of(const Session& session) {
   uint64_t node = 0;
-  std::memcpy(&node, session_.data(), sizeof node);
+  std::memcpy(&node, session.data(), sizeof node);
   return node;
 }
 

@@ -21,14 +21,16 @@ namespace precedent {
 using Session = std::array<uint8_t, 16>;
 using CipherContext = std::unique_ptr<evp_cipher_ctx_st, void (*)(evp_cipher_ctx_st*)>;
 
+// Its first bytes, by which heartbeats and stores name it.
+uint64_t node_of(const Session& session);
+
 // One thread at a time calls each of these.
 class Encrypter {
  public:
   explicit Encrypter(std::string_view hashing_key);
 
   const Session& session() const { return session_; }
-  // The session's first bytes, by which heartbeats name it.
-  uint64_t node() const;
+  uint64_t node() const { return node_of(session_); }
 
   uint64_t next_serial() const { return next_serial_; }
   // The view lasts until the next call.

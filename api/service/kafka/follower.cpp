@@ -17,13 +17,16 @@ namespace precedent {
 namespace {
 
 constexpr std::string_view kRestoreAdvice =
-    "Start this node from a recent snapshot: with an empty store and --snapshots, or with `precedent restore` of "
-    "another node's backup";
+    "Move this node's store away, and start it with a --snapshots folder that has a recent one, or from `precedent "
+    "restore` of another node's backup";
 
-// An offset that the log lacks must be an error, and never a jump to one that it has.
+// An offset that the log lacks must be an error, and never a jump to one that it has. And a stray writer's open
+// transaction must hold up nobody.
 KafkaProperties following() {
-  return {{"auto.offset.reset", "error"}, {"enable.auto.commit", "false"}, {"enable.auto.offset.store", "false"},
-          {"check.crcs", "true"},         {"fetch.wait.max.ms", "50"},     {"fetch.error.backoff.ms", "20"}};
+  return {{"auto.offset.reset", "error"},          {"enable.auto.commit", "false"},
+          {"enable.auto.offset.store", "false"},   {"check.crcs", "true"},
+          {"isolation.level", "read_uncommitted"}, {"fetch.wait.max.ms", "50"},
+          {"fetch.error.backoff.ms", "20"}};
 }
 
 void check_format(const RecordHead& head, uint64_t offset) {
@@ -109,12 +112,13 @@ void Follower::read_position() {
   cluster_ = state.cluster;
   position_ = state.position;
   last_record_ = state.last_record;
+  serials_.clear();
 }
 
 // A broker that has only just started, or just become the leader, may be behind for a moment.
-void Follower::refuse_if_lasting(const std::string& cause) {
+void Follower::refuse_if_lasting(std::optional<int64_t> since_ms, const std::string& cause) {
   constexpr int64_t kPatienceMs = 5 * kSecondMs;
-  missing_since_ms_ = missing_since_ms_.value_or(now_ms());
+  missing_since_ms_ = since_ms.value_or(now_ms());
   if (now_ms() - *missing_since_ms_ < kPatienceMs) throw KafkaError(cause);
   throw InputError(cause +
                    ". Check --kafka and --topic. If the log is lost, start a new cluster from the store that "
@@ -130,10 +134,13 @@ void Follower::start_log() const {
 
 LogBounds Follower::open_log() {
   const KafkaOptions& options = node_.options;
+  const std::optional<int64_t> missing_since_ms = std::exchange(missing_since_ms_, std::nullopt);
   const std::optional<TopicShape> shape = cluster_ == 0
                                               ? find_or_create_topic(*client_, options.topic, options.retention_ms)
                                               : find_topic(*client_, options.topic);
-  if (!shape) refuse_if_lasting(fmt::format("this store is a replica, and the topic {} does not exist", options.topic));
+  if (!shape)
+    refuse_if_lasting(missing_since_ms,
+                      fmt::format("this store is a replica, and the topic {} does not exist", options.topic));
   if (!has_checked_topic_) {
     const std::optional<int64_t> kept_ms = check_log_topic(*client_, options, *shape);
     has_checked_topic_ = true;
@@ -150,10 +157,10 @@ LogBounds Follower::open_log() {
                                  options.topic, bounds.first, position_, kRestoreAdvice));
   }
   if (cluster_ != 0 && bounds.end < std::max<uint64_t>(position_, 1)) {
-    refuse_if_lasting(fmt::format("this store has applied {} records, and the log in {} ends at {}", position_,
-                                  options.topic, bounds.end));
+    refuse_if_lasting(missing_since_ms, fmt::format("this store has applied {} records, and the log in {} ends at {}",
+                                                    position_, options.topic, bounds.end));
   }
-  missing_since_ms_.reset();
+
   if (bounds.end == 0) start_log();
   return bounds;
 }
@@ -183,9 +190,14 @@ void Follower::follow(const std::stop_token& stop) {
       continue;
     }
     try {
-      for (KafkaMessage message = reader.next(kWaitMs); message;
-           message = works.size() < kMostAtOnce ? reader.next(0) : nullptr)
+      for (size_t events = 0; events < kMostAtOnce;) {
+        const KafkaMessage message = reader.next(events == 0 ? kWaitMs : 0);
+        if (!message) break;
+        const size_t taken = works.size();
         take(*message, works);
+        ++events;
+        for (const Work& work : std::span(works).subspan(taken)) events += work.events.size();
+      }
     } catch (...) {
       offer();
       throw;
@@ -202,11 +214,15 @@ void Follower::follow(const std::stop_token& stop) {
 void Follower::take(const rd_kafka_message_t& message, std::vector<Work>& works) {
   const auto offset = static_cast<uint64_t>(message.offset);
   const std::string& topic = node_.options.topic;
-  if (offset != next_offset_) {
+  // The end of a stray writer's transaction takes an offset, and is never delivered. Expiry is an error and not a gap,
+  // and compaction removes whole segments.
+  constexpr uint64_t kMostMarkers = 64;
+  const bool may_skip = next_offset_ > 0 && next_offset_ >= position_;
+  if (offset < next_offset_ || offset > next_offset_ + (may_skip ? kMostMarkers : 0)) {
     throw InputError(fmt::format("the log in {} goes from offset {} to {}: records are missing. {}", topic,
                                  next_offset_, offset, kRestoreAdvice));
   }
-  ++next_offset_;
+  next_offset_ = offset + 1;
   const uint64_t hash = quick_hash(payload_of(message));
   if (offset < position_) {
     if (hash != last_record_) {
@@ -220,16 +236,14 @@ void Follower::take(const rd_kafka_message_t& message, std::vector<Work>& works)
   }
   const std::optional<Decrypter::Decrypted> record = decrypter_.decrypt(payload_of(message));
   std::vector<Work> own;
-  if (offset == 0) {
-    own.push_back(join(record));
-  } else if (record) {
-    own = works_in(*record, offset);
-  } else {
-    note_foreign(offset);
-  }
+  if (offset == 0) own.push_back(join(record));
+  if (!record) return note_foreign(offset);
+  if (offset > 0) own = works_in(*record, offset);
   for (Work& work : own) {
     if (!work.from_log) work.from_log.emplace();
     work.from_log->offset = offset;
+    work.from_log->node = node_of(record->session);
+    work.from_log->serial = record->serial;
     work.from_log->hash = last_record_ = hash;
     position_ = offset + 1;
     works.push_back(std::move(work));
@@ -265,7 +279,7 @@ std::vector<Work> Follower::works_in(const Decrypter::Decrypted& record, uint64_
   Reader in(record.plain);
   const RecordHead head = RecordHead::read(in);
   if (head.kind == RecordHead::Kind::kStart) return {};
-  if (head.cluster != cluster_) {
+  if (head.cluster != cluster_ || !is_new(record)) {
     note_foreign(offset);
     return {};
   }
@@ -293,11 +307,24 @@ std::vector<Work> Follower::works_in(const Decrypter::Decrypted& record, uint64_
   return works;
 }
 
+// A copy of a record, as a mirror or an operator might write, must not erase or label again. Nor is one done that was
+// overtaken: its sender has given it up.
+bool Follower::is_new(const Decrypter::Decrypted& record) {
+  const uint64_t node = node_of(record.session);
+  auto last = serials_.find(node);
+  if (last == serials_.end()) last = serials_.emplace(node, read_last_serial(*node_.commits.view(), node)).first;
+  if (record.serial <= last->second) return false;
+  last->second = record.serial;
+  return true;
+}
+
 // Every node passes over the same ones, so a stray writer stops nobody.
 void Follower::note_foreign(uint64_t offset) {
   if (!std::has_single_bit(++foreign_records_)) return;
   log_event(Level::kWarning, "foreign_record",
-            {{"offset", offset}, {"so_far", foreign_records()}, {"cause", "something else writes to the log's topic"}});
+            {{"offset", offset},
+             {"so_far", foreign_records()},
+             {"cause", "something else writes to the log's topic, or a record came late or twice"}});
 }
 
 }  // namespace precedent

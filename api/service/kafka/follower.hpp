@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -48,11 +49,12 @@ class Follower {
   void read_position();
   LogBounds open_log();
   void start_log() const;
-  [[noreturn]] void refuse_if_lasting(const std::string& cause);
+  [[noreturn]] void refuse_if_lasting(std::optional<int64_t> since_ms, const std::string& cause);
 
   void take(const rd_kafka_message_t& message, std::vector<Work>& works);
   Work join(const std::optional<Decrypter::Decrypted>& first);
   std::vector<Work> works_in(const Decrypter::Decrypted& record, uint64_t offset);
+  bool is_new(const Decrypter::Decrypted& record);
   void note_foreign(uint64_t offset);
 
   const Node node_;
@@ -64,10 +66,11 @@ class Follower {
   std::optional<KafkaClient> client_;
   bool was_silent_ = false;  // The client is then replaced.
   Decrypter decrypter_;
-  std::optional<uint64_t> failures_;  // The store's, when the next three were read from it.
+  std::optional<uint64_t> failures_;  // The store's, when the next four were read from it.
   uint64_t cluster_ = 0;              // Zero for a store that has yet to join one.
   uint64_t position_ = 0;             // As the store will have it, once it has done all that it was given.
   uint64_t last_record_ = 0;
+  std::map<uint64_t, uint64_t> serials_;  // The last of each node, likewise.
   uint64_t next_offset_ = 0;
   std::optional<int64_t> missing_since_ms_;
   bool has_checked_topic_ = false;

@@ -133,7 +133,7 @@ void KafkaLog::give_up(uint64_t serial, rd_kafka_resp_err_t error) {
   const Batch batch = std::move(sent_.extract(serial).mapped());
   weight_ -= batch.weight;
   const std::string refusal =
-      error != RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE
+      error != RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE || batch.waiting.size() > 1
           ? ""
           : fmt::format("it is larger than a record of the log may be: {} MiB, or the topic's max.message.bytes",
                         KafkaOptions::kMaxRecordBytes >> 20);
@@ -175,7 +175,7 @@ void KafkaLog::send_heartbeat() {
 }
 
 void KafkaLog::set_ready(bool ready) {
-  if (std::exchange(is_ready_, ready) == ready) return;
+  if (is_ready_.exchange(ready) == ready) return;
   complaint_due_ms_ = 0;
   if (ready) log_event(Level::kInfo, "caught_up", {{"position", state().value_or(ReplicaState()).position}});
 }
@@ -196,7 +196,9 @@ std::vector<CommandLog::Figure> KafkaLog::figures() const {
 // On the snapshots' thread.
 int64_t KafkaLog::try_snapshot(const std::stop_token& stop) const {
   try {
-    if (state().value_or(ReplicaState()).leader == encrypter_.node() && is_snapshot_due(node_.options))
+    // One that is not ready is behind, and may not know that it no longer leads.
+    const ReplicaState own = state().value_or(ReplicaState());
+    if (is_ready_ && own.leader != 0 && is_snapshot_due(node_.options, own.leader == encrypter_.node()))
       log_event(Level::kInfo, "snapshot_taken", {{"snapshot", take_snapshot(store_, node_.options, stop).string()}});
     return kSecondMs;
   } catch (const std::exception& error) {

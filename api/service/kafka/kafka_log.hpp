@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <cstdint>
 #include <filesystem>
@@ -27,6 +28,9 @@ class KafkaLog final : public CommandLog {
 
   void append(Command command, Done done) override;
   void catch_up(std::function<void(bool)> then) override;
+  void finish() override {
+    if (is_ready_) publisher_.finish();
+  }
   bool is_ready() const override { return is_ready_; }
   std::vector<Figure> figures() const override;
 
@@ -69,7 +73,7 @@ class KafkaLog final : public CommandLog {
   std::map<uint64_t, Batch> sent_;               // By serial.
   size_t weight_ = 0;                            // Of all that wait.
   std::optional<int64_t> heartbeat_due_ms_ = 0;  // Absent while one is under way.
-  bool is_ready_ = false;
+  std::atomic<bool> is_ready_ = false;           // The snapshots' thread reads it.
   std::string last_failure_;
   int64_t complaint_due_ms_;
 

@@ -1,9 +1,7 @@
 #include "api/service/kafka/membership.hpp"
 
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
-#include "api/service/http/log.hpp"
 #include "api/service/kafka/cipher.hpp"
 #include "api/service/kafka/log_format.hpp"
 #include "api/service/kafka/producer.hpp"
@@ -11,6 +9,7 @@
 #include "api/service/kafka/topics.hpp"
 #include "engine/base/errors.hpp"
 #include "store/query/progress.hpp"
+#include "store/rebuild/copy.hpp"
 
 namespace precedent {
 namespace {
@@ -42,15 +41,16 @@ void start_seeded_log(Encrypter& encrypter, const ReplicaState& state, const Kaf
 
 }  // namespace
 
-std::string prepare_node(const fs::path& store, const Secrets& secrets, const KafkaOptions& options) {
-  if (!find_hashing_key(store, secrets))
-    throw InputError(
-        "a cluster's nodes share one hashing key. Set PRECEDENT_HASH_KEY, to 32 random characters or more");
-  if (is_vacant(store) && !options.snapshots.empty()) {
-    if (const std::optional<fs::path> snapshot = restore_snapshot(store, options))
-      log_event(Level::kInfo, "snapshot_restored", {{"snapshot", snapshot->string()}});
-  }
-  return find_hashing_key(store, secrets).value_or("");
+std::string cluster_hashing_key(const fs::path& store, const Secrets& secrets) {
+  if (const std::optional<std::string> key = find_hashing_key(store, secrets)) return *key;
+  throw InputError("a cluster's nodes share one hashing key. Set PRECEDENT_HASH_KEY, to 32 random characters or more");
+}
+
+void start_from_snapshot(StoreFolder& folder, const KafkaOptions& options) {
+  const std::string& data = folder.marker().data;
+  if (!options.snapshots.empty() &&
+      (data.empty() || holds_only_progress(Database(folder.path() / data, Database::Mode::kRead))))
+    restore_snapshot(folder, options);
 }
 
 void check_node_store(DiskStore& store, const Config& config, const fs::path& path) {
@@ -70,6 +70,10 @@ std::optional<fs::path> seed_cluster(const fs::path& store, const Config& config
   const Secrets secrets(store, config.secrets);
   Marker::read(store).check_encoder(store, config.settings.encoder.fingerprint());
   StoreFolder folder(store, find_hashing_key(store, secrets).value_or(""));
+  // A folder that cannot be written is found out before the log is started.
+  if (!options.snapshots.empty()) {
+    const DraftFolder trial(options.snapshots / options.topic / "0");
+  }
   {
     DiskStore disk(folder, for_replica(config.store));
     // One that has applied nothing is from a seeding that did not finish.

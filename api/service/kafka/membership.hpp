@@ -10,9 +10,11 @@
 // How a store comes to be a replica, and stops being one. These throw InputError.
 namespace precedent {
 
-// The key that the cluster shares, which is never made up. A vacant store is first made from a snapshot, if there is
-// one.
-std::string prepare_node(const std::filesystem::path& store, const Secrets& secrets, const KafkaOptions& options);
+// The key that the cluster shares, which is never made up.
+std::string cluster_hashing_key(const std::filesystem::path& store, const Secrets& secrets);
+
+// Gives a store that has never held anything the newest snapshot, if there is one.
+void start_from_snapshot(StoreFolder& folder, const KafkaOptions& options);
 
 // Before the engine first has a node's store: it must be a replica with these settings, or empty.
 void check_node_store(DiskStore& store, const Config& config, const std::filesystem::path& path);

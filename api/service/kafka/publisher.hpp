@@ -16,13 +16,16 @@ class Publisher {
  public:
   Publisher(const Node& node, uint64_t own_id);
 
+  // Publishes what is left, whether or not this node leads, because it may be the last to stop.
+  void finish();
+
   // All the answers below this number were delivered. Any thread may ask.
   uint64_t published() const { return published_; }
 
  private:
   int64_t try_publishing();
   // True if more are waiting.
-  bool publish_some();
+  bool publish_some(bool only_as_leader);
 
   const Node node_;
   const uint64_t own_id_;
@@ -32,7 +35,7 @@ class Publisher {
   std::optional<Producer> producer_;
   std::string known_topic_;
   bool is_failing_ = false;
-  Periodic thread_;
+  std::optional<Periodic> thread_;
 };
 
 }  // namespace precedent

@@ -34,11 +34,11 @@ void write_result(Writer& out, const Event& event) {
 }
 
 // Null for an event that changed nothing.
-Json published_form(const Event& event, const Cited& cited, uint64_t number) {
+Json published_form(const Event& event, const Cited& cited, const ReplicaState& state) {
   const Record& record = event.record;
-  const bool waits = event.status == Event::Status::kWaiting;
+  const bool waits = event.status == Event::Status::kWaiting && event.changed_entries > 0;
   if (event.status != Event::Status::kDone && !waits) return nullptr;
-  Json json{{"number", number}};
+  Json json{{"cluster", fmt::format("{:016x}", state.cluster)}, {"number", state.outbox_next}};
   if (event.kind == Event::Kind::kCharge) {
     json["type"] = "decision";
     json["time"] = to_iso(record.charge.time);
@@ -48,6 +48,7 @@ Json published_form(const Event& event, const Cited& cited, uint64_t number) {
     json[waits && event.names_clearing ? "clearing_id" : "id"] = record.charge.id;
     json.update(follow_up_json(event.follow_up));
     if (waits) json["waiting"] = true;
+    if (event.is_superseded()) json["superseded"] = true;
   } else {
     return nullptr;
   }
@@ -56,7 +57,7 @@ Json published_form(const Event& event, const Cited& cited, uint64_t number) {
 
 void publish(const Work& work, ReplicaState& state, Database& database) {
   for (size_t i = 0; i < work.events.size(); ++i) {
-    const Json json = published_form(work.events[i], work.cited[i], state.outbox_next);
+    const Json json = published_form(work.events[i], work.cited[i], state);
     if (json.is_null()) continue;
     std::string bytes;
     Writer out(bytes);
@@ -87,6 +88,7 @@ void record_in_replica(std::span<const Work> works, DiskStore& store) {
                       "other nodes'. {}",
                       record.offset, kReplaceAdvice));
     }
+    if (state->position != record.offset + 1) save_last_serial(database, record.node, record.serial);
     state->position = record.offset + 1;
     state->last_record = record.hash;
     if (work.events.empty()) continue;

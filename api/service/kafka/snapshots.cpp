@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <utility>
 
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
@@ -10,7 +11,6 @@
 #include "api/service/http/log.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
-#include "store/disk/store_folder.hpp"
 #include "store/maintenance/backup.hpp"
 
 namespace precedent {
@@ -52,21 +52,38 @@ fs::path take_snapshot(const fs::path& store, const KafkaOptions& options, const
   return snapshot;
 }
 
-bool is_snapshot_due(const KafkaOptions& options) {
-  const auto snapshots = list_snapshots(options);
-  return snapshots.empty() || now_ms() - snapshots.begin()->first >= options.snapshot_ms;
+bool is_snapshot_due(const KafkaOptions& options, bool is_leader) {
+  const auto has_none_within = [&](int64_t span_ms, bool drafts) {
+    const auto snapshots = list_snapshots(options, drafts);
+    return snapshots.empty() || now_ms() - snapshots.begin()->first >= span_ms;
+  };
+  if (is_leader) return has_none_within(options.snapshot_ms, false);
+  return has_none_within(options.snapshot_ms * 5 / 4, false) && has_none_within(options.snapshot_ms, true);
 }
 
-std::optional<fs::path> restore_snapshot(const fs::path& store, const KafkaOptions& options) {
+void restore_snapshot(StoreFolder& folder, const KafkaOptions& options) {
+  // Under a name that the store clears away, if this is cut short.
+  const fs::path copy = folder.path() / "data-0" / "snapshot";
   for (const auto& [taken_ms, snapshot] : list_snapshots(options)) {
+    folder.remove_other_data();
     try {
-      restore(snapshot, store, {}, {});
-      return snapshot;
+      restore(snapshot, copy, {}, {});
     } catch (const std::exception& error) {
       log_event(Level::kWarning, "snapshot_unusable", {{"snapshot", snapshot.string()}, {"cause", error.what()}});
+      continue;
     }
+    Marker marker = Marker::read(copy);
+    marker.check_encoder(snapshot, folder.marker().encoder);
+    if (marker.key_check != folder.marker().key_check)
+      throw InputError(
+          fmt::format("the snapshot {} was made with another hashing key than this node's", snapshot.string()));
+    const std::string name = folder.next_marker().data;
+    fs::rename(copy / std::exchange(marker.data, name), folder.path() / name);
+    folder.set_marker(marker);
+    folder.remove_other_data();
+    return log_event(Level::kInfo, "snapshot_restored", {{"snapshot", snapshot.string()}});
   }
-  return std::nullopt;
+  log_event(Level::kWarning, "no_snapshot", {{"folder", (options.snapshots / options.topic).string()}});
 }
 
 }  // namespace precedent

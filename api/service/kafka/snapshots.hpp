@@ -1,10 +1,10 @@
 #pragma once
 
 #include <filesystem>
-#include <optional>
 #include <stop_token>
 
 #include "api/service/kafka/options.hpp"
+#include "store/disk/store_folder.hpp"
 
 // A snapshot is a backup of a replica, in the folder that a cluster's nodes share.
 namespace precedent {
@@ -13,9 +13,11 @@ namespace precedent {
 std::filesystem::path take_snapshot(const std::filesystem::path& store, const KafkaOptions& options,
                                     const std::stop_token& stop = {});
 
-bool is_snapshot_due(const KafkaOptions& options);
+// The other nodes leave it to the leader for a while, and take one only if that has not begun any.
+bool is_snapshot_due(const KafkaOptions& options, bool is_leader);
 
-// Makes the store, which must be vacant, from the newest snapshot that is sound. Absent if there is none.
-std::optional<std::filesystem::path> restore_snapshot(const std::filesystem::path& store, const KafkaOptions& options);
+// Replaces the store's data with that of the newest snapshot that is sound, if there is one. Throws InputError if that
+// has another hashing key or encoder.
+void restore_snapshot(StoreFolder& folder, const KafkaOptions& options);
 
 }  // namespace precedent

@@ -141,6 +141,7 @@ std::optional<int64_t> check_log_topic(const KafkaClient& client, const KafkaOpt
   require(settings["cleanup.policy"] == "delete", "cleanup.policy", "delete", kLoses);
   require(settings["unclean.leader.election.enable"] != "true", "unclean.leader.election.enable", "false", kLoses);
   require(shape.replicas == 1 || number("min.insync.replicas") > 1, "min.insync.replicas", "2", kLoses);
+  require(number("retention.bytes") < 0, "retention.bytes", "-1", "it could expire at any time");
   const int64_t retention_ms = number("retention.ms");
   require(retention_ms >= 0 && retention_ms <= options.retention_ms, "retention.ms",
           std::to_string(options.retention_ms),

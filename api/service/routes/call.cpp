@@ -25,6 +25,11 @@ std::optional<std::string> Call::parameter(const std::string& name) const {
   return found == target.query.end() ? std::nullopt : std::optional(found->second);
 }
 
+bool Call::flag(const std::string& name) const {
+  if (const std::optional<bool> value = plain_boolean(parameter(name).value_or("false"))) return *value;
+  throw FieldError(name, "must be true or false");
+}
+
 std::optional<double> Call::number(const std::string& name) const {
   const std::optional<std::string> text = parameter(name);
   if (text && !plain_number(*text)) throw FieldError(name, "is not a number");

@@ -26,6 +26,7 @@ struct Call {
 
   // These throw FieldError for a parameter that is there and is not of the type.
   std::optional<std::string> parameter(const std::string& name) const;
+  bool flag(const std::string& name) const;
   std::optional<double> number(const std::string& name) const;
   size_t count(const std::string& name, size_t otherwise, size_t most) const;
   std::optional<int64_t> time_ms(const std::string& name) const;

@@ -43,8 +43,7 @@ Json follow_up_result(const Event& event) {
               {follow_up.is_label() ? "label" : "outcome", follow_up.name()},
               {"changed", changed}};
   if (event.status == Event::Status::kWaiting) result["waiting"] = true;
-  if (changed && follow_up.is_label() && event.record.standing().label != static_cast<Label>(follow_up.kind))
-    result["superseded"] = true;
+  if (event.is_superseded()) result["superseded"] = true;
   return result;
 }
 

@@ -42,7 +42,7 @@ void post_reissue(Call& call) {
   });
 }
 
-void post_reload(Call& call) { call.service.reload(call.caller, call.reply); }
+void post_reload(Call& call) { call.service.reload(call.caller, call.flag("all"), call.reply); }
 
 void get_audit(Call& call) {
   const auto read = [limit = call.count("limit", 100, 10'000)](Database& database) {

@@ -25,8 +25,8 @@ struct Route {
   // Whether it reads this node's store or rules, which in a cluster may be a moment behind another node's answer. The
   // others go through the log themselves, or must work without it.
   bool must_catch_up() const {
-    return role && role != Role::kScoring && !pattern.starts_with("/v1/labels") && pattern != "/v1/status" &&
-           pattern != "/metrics";
+    return role && role != Role::kScoring && !pattern.starts_with("/v1/labels") && pattern != "/v1/reload" &&
+           pattern != "/v1/status" && pattern != "/metrics";
   }
 
   bool matches(const std::vector<std::string>& path) const {
@@ -72,7 +72,7 @@ std::vector<Route> all_routes() {
       Route{"GET", "/metrics", Role::kAnalyst, get_metrics},
       Route{"POST", "/v1/cards/erase", Role::kAdmin, post_erase},
       Route{"POST", "/v1/cards/reissue", Role::kAdmin, post_reissue},
-      Route{"POST", "/v1/reload", Role::kAdmin, post_reload},
+      Route{"POST", "/v1/reload", Role::kAdmin, post_reload, "all"},
       Route{"GET", "/v1/audit", Role::kAdmin, get_audit, "limit"},
       Route{"GET", "/healthz", std::nullopt, get_health},
       Route{"GET", "/readyz", std::nullopt, get_readiness},

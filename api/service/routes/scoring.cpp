@@ -14,11 +14,7 @@
 namespace precedent {
 namespace {
 
-Event::Kind kind_asked(const Call& call) {
-  const std::optional<bool> dry_run = plain_boolean(call.parameter("dry_run").value_or("false"));
-  if (!dry_run) throw FieldError("dry_run", "must be true or false");
-  return *dry_run ? Event::Kind::kDryRun : Event::Kind::kCharge;
-}
+Event::Kind kind_asked(const Call& call) { return call.flag("dry_run") ? Event::Kind::kDryRun : Event::Kind::kCharge; }
 
 void add_charge(Command& command, const Json& object, Event::Kind kind, Service& service) {
   auto [charge, card] = read_charge(object, service.config().input.time.zone);
