@@ -372,7 +372,9 @@ void Engine::do_periodic_maintenance() {
     cohort::maintain(storage_);
     known_frauds::maintain(storage_);
   }
-  if (progress.next_sequence % kChargesPerExpiry == 0 && storage_.may_expire(horizon_ms_)) {
+  // The storage does not yet know of a charge in the segment that came already expired.
+  if (progress.next_sequence % kChargesPerExpiry == 0 &&
+      (segment_earliest_ms_ < horizon_ms_ || storage_.may_expire(horizon_ms_))) {
     finish_segment();
     storage_.expire(horizon_ms_, 4 * kChargesPerExpiry);
   }

@@ -46,7 +46,6 @@ class Service {
   const ServiceConfig& config() const { return config_; }
   const Rulebook& rulebook() const { return rulebook_; }
   const RuleVersion& rule_version() const { return rule_version_; }
-
   const Keyring& keyring() const { return keyring_; }
   Encoder& encoder() { return encoder_; }
   const GroupCommit& commits() const { return commits_; }
@@ -103,6 +102,11 @@ class Service {
     bool is_first = false;  // Of a cluster. It is dropped if another node's comes before it.
   };
 
+  struct OwnFiles {
+    RulebookSource source;
+    std::string rules{};  // A fingerprint.
+  };
+
   // A cluster has none until one of its nodes has put its own in the log.
   bool has_rulebook() const { return !config_.kafka.is_on() || source_.revision > 0; }
   GroupCommit::Setup commit_setup(DatabaseOptions database);
@@ -129,6 +133,7 @@ class Service {
   void on_heartbeat();
   std::string fingerprint_rules(const std::string& text);
   std::vector<std::string> files_not_in_force() const;
+  void note_own_files(const RulebookChange& in_force);
   RulebookChange choose_for_cluster(const Change& change);
 
   void drop_lapsed(size_t left);
@@ -140,9 +145,10 @@ class Service {
   Paths paths_;
   Loop& loop_;
   RulebookSource source_;
-  // What a node's own files had when they were last read, which its cluster may have replaced since.
-  RulebookSource own_files_ = source_;
-  std::string own_rules_;  // A fingerprint.
+  // What a node last gave its cluster, or started with. The cluster may have replaced it since.
+  OwnFiles own_files_{source_};
+  // Reloads that are in the log, or may be: one that got a 503 can still take effect.
+  std::vector<std::pair<std::shared_ptr<const RulebookChange>, OwnFiles>> offered_;
   bool has_compared_files_ = false;
   Rulebook rulebook_;
   Secrets secrets_;
@@ -156,7 +162,6 @@ class Service {
   std::set<std::string, std::less<>> seen_attributes_;
   RuleVersion rule_version_;
   std::deque<Change> changes_;  // One at a time, so that each version follows the last. The first is under way.
-
   bool is_filling_ = false;
   Metrics metrics_;
   Authorisations authorisations_{*this, paths_.store};

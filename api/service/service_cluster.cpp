@@ -41,7 +41,7 @@ std::string Service::fingerprint_rules(const std::string& text) {
 // A node's own files count only when it is told to reload, or all would change at each restart of one.
 void Service::open_clusters_rules(DiskStore& store, Rulebook& rulebook) {
   check_node_store(store, config_, paths_.store);
-  own_rules_ = fingerprint_rules(config_.text);
+  own_files_.rules = fingerprint_rules(config_.text);
   const RulebookChange change{RulebookSource::of(store.database()).value_or(source_),
                               latest_rule_version(store.database())};
   rulebook = load_rulebook(change, config_, hashing_key_);
@@ -51,7 +51,8 @@ void Service::open_clusters_rules(DiskStore& store, Rulebook& rulebook) {
 void Service::on_heartbeat() {
   if (!has_rulebook()) {
     if (!changes_.empty()) return;
-    Change first{"rules", "configuration", "", config_.text, [](const Response& /*logged*/) {}, rulebook_, own_files_};
+    Change first{"rules",   "configuration",  "", config_.text, [](const Response& /*logged*/) {},
+                 rulebook_, own_files_.source};
     first.gives_all = first.is_first = true;
     return queue_change(std::move(first));
   }
@@ -64,17 +65,27 @@ void Service::on_heartbeat() {
 }
 
 std::vector<std::string> Service::files_not_in_force() const {
-  std::vector<std::string> parts = differing_parts(own_files_, source_);
-  if (!paths_.config.empty() && own_rules_ != rule_version_.file) parts.emplace_back("rules");
+  std::vector<std::string> parts = differing_parts(own_files_.source, source_);
+  if (!paths_.config.empty() && own_files_.rules != rule_version_.file) parts.emplace_back("rules");
   return parts;
+}
+
+void Service::note_own_files(const RulebookChange& in_force) {
+  for (const auto& [change, files] : offered_) {
+    if (change->source.revision == in_force.source.revision &&
+        differing_parts(change->source, in_force.source).empty() && change->rules.text == in_force.rules.text)
+      own_files_ = files;
+  }
+  std::erase_if(offered_, [&](const auto& offer) { return offer.first->source.revision <= in_force.source.revision; });
 }
 
 // Reloading every node, as for new keys, must not bring back the old files of those that were not updated.
 RulebookChange Service::choose_for_cluster(const Change& change) {
   RulebookChange next{source_, rule_version_};
-  if (change.loaded) next.source = change.gives_all ? change.source : with_changes(source_, own_files_, change.source);
+  if (change.loaded)
+    next.source = change.gives_all ? change.source : with_changes(source_, own_files_.source, change.source);
   next.source.revision = source_.revision + 1;
-  if (Rulebook unused; !change.loaded || change.gives_all || fingerprint_rules(change.text) != own_rules_)
+  if (Rulebook unused; !change.loaded || change.gives_all || fingerprint_rules(change.text) != own_files_.rules)
     next.rules = choose_rules(change, unused);
   return next;
 }

@@ -82,6 +82,7 @@ void Service::take_rulebook(const Rulebook& rulebook, const RulebookChange& chan
   rulebook_ = rulebook;
   source_ = change.source;
   rule_version_ = change.rules;
+  note_own_files(change);
   metrics_.note_rules(rulebook.policy);
 }
 
@@ -212,6 +213,8 @@ void Service::adopt_next() {
                                                               .action = change.action})},
                   .task = Command::Task::kRulebook,
                   .change = std::make_shared<RulebookChange>(std::move(next))};
+  if (change.loaded && config_.kafka.is_on() && log_->is_ready())
+    offered_.emplace_back(command.change, OwnFiles{change.source, fingerprint_rules(change.text)});
   const bool is_plain = unseen.empty() && change.need_restart.empty();
   enqueue(std::move(command), [this, loaded, is_plain](const Work& finished) mutable {
     const Change& own = changes_.front();
@@ -227,12 +230,8 @@ void Service::adopt_next() {
     }
     if (own.keyring) keyring_ = *own.keyring;
     if (own.loaded) metrics_.note_settings_awaiting_restart(own.need_restart.size());
-    if (own.loaded && config_.kafka.is_on()) {
-      own_files_ = own.source;
-      own_rules_ = fingerprint_rules(own.text);
-      if (const std::vector<std::string> unused = files_not_in_force(); !unused.empty())
-        loaded["files_not_in_force"] = unused;
-    }
+    if (own.loaded && config_.kafka.is_on() && !files_not_in_force().empty())
+      loaded["files_not_in_force"] = files_not_in_force();
     if (const std::vector<std::string> off = commits_.figures().counters_off; !off.empty())
       loaded["counters_filling"] = off;
     log_event(is_plain ? Level::kInfo : Level::kWarning, "reloaded", {{"by", own.by}, {"loaded", loaded}});

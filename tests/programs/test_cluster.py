@@ -8,11 +8,14 @@ from itertools import count, cycle
 from pathlib import Path
 
 import pytest
+from confluent_kafka.admin import ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
+from kafka_mock import library
 from kafka_support import (
     NODE_KEYS,
     Brokers,
     Load,
     RetryingClient,
+    administer,
     consume_all,
     create_topic,
     describe_topic,
@@ -278,6 +281,22 @@ def test_the_answers_topic_says_what_stands(broker, node, topic):
     got = published(broker, topic + ".out")
     assert [each[each["type"]] for each in got] == ["review", "declined", "fraud", "genuine", "fraud"]
     assert got[3]["superseded"] and got[4]["waiting"] and len({each["cluster"] for each in got}) == 1
+
+
+def test_scram_logs_in_or_says_why_it_cannot(node):
+    login = "org.apache.kafka.common.security.scram.ScramLoginModule required;"
+    properties = {
+        "sasl.enabled.mechanisms": "SCRAM-SHA-512",
+        "listener.name.sasl_plaintext.scram-sha-512.sasl.jaas.config": login,
+    }
+    with Brokers(1, properties, listeners=["SASL_PLAINTEXT"]) as brokers:
+        user = UserScramCredentialUpsertion("node", ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096), b"secret")
+        administer(brokers.address, lambda admin: admin.alter_user_scram_credentials([user]))
+        config = write("c.toml", '[kafka]\nsasl_mechanism = "SCRAM-SHA-512"\nsasl_username = "node"\ntimeout = "1s"')
+        env = NODE_KEYS | {"PRECEDENT_KAFKA_PASSWORD": "secret"}
+        server = node(brokers.address_of("SASL_PLAINTEXT"), "a", "--config", config, env=env, ready=False)
+        is_sound = library().rd_kafka_version() >= 0x020601FF
+        eventually(lambda: is_ready(server) if is_sound else "before 2.6.1" in server.log())
 
 
 def test_tls_and_sasl(node):

@@ -89,6 +89,19 @@ def test_without_brokers_it_refuses_or_falls_back_and_then_resumes(mock, node):
     assert charges_stored(nodes[1]) == 1
 
 
+def test_a_reload_that_took_effect_after_its_503_is_not_given_again(mock, node):
+    first, second = (node(mock.address, name, "--config", write(f"{name}.toml", QUICK)) for name in "ab")
+    write("a.toml", QUICK + RULE)
+    mock.set_rtt(1500)
+    assert first.call("/v1/reload", {}).status == 503
+    mock.set_rtt(0)
+    eventually(lambda: "7995" in RetryingClient([second]).ok("/v1/rules")["text"])
+    write("b.toml", QUICK + RULE.replace("7995", "5947"))
+    for server in (second, first):
+        RetryingClient([server]).ok("/v1/reload", {})
+    assert "5947" in RetryingClient([first]).ok("/v1/rules")["text"]
+
+
 def test_a_key_can_be_revoked_without_brokers(mock, node):
     env = {name: value for name, value in NODE_KEYS.items() if name != "PRECEDENT_API_KEY"}
     server = node(mock.address, "a", "--config", write("c.toml", QUICK), env=env)

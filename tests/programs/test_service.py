@@ -198,3 +198,13 @@ def test_an_export_says_which_charges_were_declined_and_calibrate_fits_them_as_n
     run("replay", write_rows("f.csv", habits()), "--store", "store", "--config", rule)
     run("export", "--store", "store", "--out", "export.csv")
     assert "10 were declined and have no label" in run("calibrate", "export.csv", "--from", "2025-01-01", "--out", "m")
+
+
+def test_charges_that_come_already_expired_go_whatever_their_batches(serve):
+    old = [charge(str(i), 1 + i / 1000) for i in range(40)]
+    for store, size in (("singly", 1), ("together", 40)):
+        server = serve(store=store)
+        server.score(charge("now", 700))
+        for start in range(0, 40, size):
+            server.score_all(old[start : start + size])
+        assert [server.call("/v1/score", old[i] | {"amount": 1}).status for i in (3, 39)] == [200, 409]

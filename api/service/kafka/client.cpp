@@ -112,7 +112,12 @@ KafkaClient::~KafkaClient() {
 
 std::string KafkaClient::trouble() const {
   const std::lock_guard lock(callbacks_->mutex);
-  return now_ms() - callbacks_->trouble_ms < kMinuteMs ? callbacks_->trouble : "";
+  if (now_ms() - callbacks_->trouble_ms >= kMinuteMs) return "";
+  constexpr int kFirstWithSoundScram = 0x020601ff;
+  if (rd_kafka_version() >= kFirstWithSoundScram || callbacks_->trouble.find("SCRAM") == std::string::npos)
+    return callbacks_->trouble;
+  return fmt::format("{}. Kafka 4 refuses SCRAM from any librdkafka before 2.6.1, and this is {}", callbacks_->trouble,
+                     rd_kafka_version_str());
 }
 
 void KafkaClient::check(rd_kafka_resp_err_t error, std::string_view doing) const {

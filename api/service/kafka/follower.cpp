@@ -83,7 +83,7 @@ void Follower::set_trouble(std::string cause) {
 }
 
 int64_t Follower::try_following(const std::stop_token& stop) {
-  constexpr int64_t kRetryMs = 100;
+  constexpr int64_t kPauseMs = 100;
   try {
     if (std::exchange(was_silent_, false)) client_.emplace(node_.options, following());
     rd_kafka_poll(client_->get(), 0);
@@ -91,12 +91,12 @@ int64_t Follower::try_following(const std::stop_token& stop) {
     return 0;
   } catch (const KafkaError& error) {
     set_trouble(error.what());
-    return kRetryMs;
+    return kPauseMs;
   } catch (const DamageError&) {
     node_.loop.fail(std::current_exception());
   } catch (const StoreError& error) {
     set_trouble(error.what());
-    return kRetryMs;
+    return kPauseMs;
   } catch (...) {
     node_.loop.fail(std::current_exception());
   }
