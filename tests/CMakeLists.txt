@@ -32,3 +32,8 @@ endif()
 # So that the manual's example is compiled and linted with the rest.
 add_library(example OBJECT ../docs/example/example.cpp)
 target_link_libraries(example PRIVATE precedent_input)
+
+add_library(c11_threads OBJECT sanitizer/c11_threads.cpp)
+if(PRECEDENT_SANITIZE STREQUAL "thread")
+  target_link_libraries(precedent PRIVATE c11_threads)
+endif()
