@@ -18,6 +18,7 @@ make_root() {
   as_root debootstrap --variant=minbase --include=ca-certificates trixie "$root" >build/debootstrap.log
   # It reaches its packages as this machine does.
   as_root cp --dereference --parents /etc/hosts /etc/ssl/certs/ca-certificates.crt "$root"
+  [[ ! -f /etc/ssl/certs/java/cacerts ]] || as_root cp --parents /etc/ssl/certs/java/cacerts "$root"
   as_root touch "$root/.whole"
 }
 
