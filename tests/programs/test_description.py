@@ -29,10 +29,11 @@ def test_schemathesis_finds_nothing(serve):
     assert done.returncode == 0, done.stdout[-6000:]
 
 
-def test_the_alert_rules_are_valid_and_use_metrics_that_exist(node):
+def test_the_alert_rules_are_valid_and_use_metrics_that_exist(node, topic):
     rules = ROOT / "config/examples/alerts.yml"
     subprocess.run(["promtool", "check", "rules", rules], check=True)
     with MockCluster() as mock:
+        mock.create_topic(topic)
         server = node(mock.address, "store")
         server.score(habits()[0])
         exposed = set(re.findall(r"^precedent_\w+", server.ok("/metrics"), re.M))
