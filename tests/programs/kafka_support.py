@@ -12,7 +12,7 @@ from kafka_brokers import QUICK_FAILOVER as QUICK_FAILOVER
 from kafka_brokers import Broker as Broker
 from kafka_brokers import Brokers as Brokers
 from kafka_mock import MockCluster as MockCluster
-from support import ADMIN, KEYS, Reply, Server, eventually
+from support import ADMIN, KEYS, Caller, Reply, Server, eventually
 
 NODE_KEYS = KEYS | {"PRECEDENT_HASH_KEY": "a-hashing-key-that-all-the-nodes-share"}
 SECONDS = 30
@@ -136,7 +136,7 @@ def start_node(address, topic, store, *flags, wait_ready=True, env=NODE_KEYS):
     return node
 
 
-class RetryingClient:
+class RetryingClient(Caller):
     """Keeps to one node until it fails, is silent for `timeout` seconds or gives a 503, and then tries the next.
 
     A client is for one thread. Its list of nodes is not copied, so that a node can be replaced while it runs.
@@ -161,14 +161,6 @@ class RetryingClient:
                 self.move_on()
             assert time.monotonic() - start < self.patience, f"no node answered {path} in {self.patience:g} s"
             time.sleep(0.02)
-
-    def ok(self, path, body=None, **options):
-        reply = self.call(path, body, **options)
-        assert reply.status == 200, reply.body
-        return reply.body
-
-    def score(self, request):
-        return self.ok("/v1/score", request)
 
     def _attempt(self, node, path, body, key):
         # The port of a node that has exited may be another program's by now.

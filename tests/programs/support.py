@@ -95,7 +95,19 @@ def eventually(condition, seconds=60):
     return found
 
 
-class Server:
+class Caller:
+    """For a class whose `call` gives a Reply."""
+
+    def ok(self, path, body=None, **options):
+        reply = self.call(path, body, **options)
+        assert reply.status == 200, reply.body
+        return reply.body
+
+    def score(self, request):
+        return self.ok("/v1/score", request)
+
+
+class Server(Caller):
     def __init__(self, *flags, store="store", env=KEYS, tls=None, wait=True):
         self.errors = Path(tempfile.mkstemp(dir=".", suffix=".log")[1])
         self.tls = tls
@@ -130,14 +142,6 @@ class Server:
         finally:
             connection.close()
         return Reply(reply.status, json.loads(text) if "json" in reply.headers["Content-Type"] else text, reply.headers)
-
-    def ok(self, path, body=None, **options):
-        reply = self.call(path, body, **options)
-        assert reply.status == 200, reply.body
-        return reply.body
-
-    def score(self, request):
-        return self.ok("/v1/score", request)
 
     def dry_run(self, request):
         return self.ok("/v1/score?dry_run=true", request)
