@@ -20,7 +20,9 @@ std::filesystem::path ready_database(StoreFolder& folder, const StoreOptions& st
     Marker marker = folder.marker();
     marker.data = "data-1";
     std::filesystem::remove_all(folder.path() / marker.data);
-    { const Database created(folder.path() / marker.data, Database::Mode::kCreate, options); }
+    {
+      const Database created(folder.path() / marker.data, Database::Mode::kCreate, options);
+    }
     folder.set_marker(marker);
   }
   upgrade(folder, store.hashed);

@@ -13,7 +13,8 @@ template <class Result, class... Arguments>
 class FunctionRef<Result(Arguments...)> {
  public:
   template <class Callable>
-  requires std::is_invocable_r_v<Result, const Callable&, Arguments...> FunctionRef(const Callable& callable)
+    requires std::is_invocable_r_v<Result, const Callable&, Arguments...>
+  FunctionRef(const Callable& callable)
       : target_(&callable), call_([](const void* target, Arguments... arguments) -> Result {
           return (*static_cast<const Callable*>(target))(std::forward<Arguments>(arguments)...);
         }) {}

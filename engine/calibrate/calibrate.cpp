@@ -219,7 +219,7 @@ class Calibrator {
     Observed empty(model_.list);
     observe_from_empty(empty, training, false);
     const auto trained = [&](Samples& samples) { return before(samples.kept(), training.until_ms); };
-    const auto early = [&](Samples Observed::*kind) {
+    const auto early = [&](Samples Observed::* kind) {
       std::vector<Sample> both(trained(seen.*kind).begin(), trained(seen.*kind).end());
       std::ranges::copy((empty.*kind).kept(), std::back_inserter(both));
       return both;

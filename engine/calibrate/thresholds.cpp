@@ -108,8 +108,8 @@ class ThresholdFitter {
     constexpr float kSlopeBeyondTheTop = 0.5;  // Nothing measures it, so it is gentle.
     const std::vector<float> suspicions =
         sorted_values(genuine_, [](const Sample& sample) { return sample.signals[Signal::kSuspicion]; });
-    fusion.scale = fit_curve_by_rank(
-        margins, [&](size_t rank) { return model_.scale(suspicions[rank]); }, kSlopeBeyondTheTop);
+    fusion.scale =
+        fit_curve_by_rank(margins, [&](size_t rank) { return model_.scale(suspicions[rank]); }, kSlopeBeyondTheTop);
   }
 
   bool find_gap() {

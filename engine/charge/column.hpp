@@ -33,7 +33,7 @@ class Column {
 
   std::string name_;
   Source source_ = Source::kAttribute;
-  std::string Charge::*member_ = nullptr;
+  std::string Charge::* member_ = nullptr;
 };
 
 }  // namespace precedent

@@ -125,7 +125,7 @@ std::string_view without_point_zero(std::string_view text) {
   return text.ends_with(".0") && all_digits(whole) ? whole : text;
 }
 
-std::string standard_text(std::string Charge::*member, std::string_view text) {
+std::string standard_text(std::string Charge::* member, std::string_view text) {
   std::string value = normalised(text);
   if (member == &Charge::currency) make_upper_code(value);
   if (member == &Charge::country && value.size() <= 3 && make_upper_code(value)) shorten_country(value);

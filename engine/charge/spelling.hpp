@@ -24,7 +24,7 @@ std::vector<CardKey> possible_keys(std::string_view card, Hmac& keyed);
 std::string_view without_point_zero(std::string_view text);
 
 // The standard spelling of a value of the text field `member`.
-std::string standard_text(std::string Charge::*member, std::string_view text);
+std::string standard_text(std::string Charge::* member, std::string_view text);
 std::string standard_attribute(std::string_view text);
 
 // Puts all of a charge's text in those spellings.

@@ -76,8 +76,8 @@ void describe_recent(const SeenAttempts& seen, std::span<const size_t> numbers, 
   out[OfColumn::kRecentOddness] = mean_of(Attempt::kOddness, from_steps<uint32_t>, false);
   out[OfColumn::kRecentNovelty] = mean_of(Attempt::kNovelty, from_steps<uint32_t>, false);
   out[OfColumn::kRecentAmount] = mean_of(Attempt::kAmount, from_steps<uint32_t>, false);
-  out[OfColumn::kOtherKeysNew] = mean_of(
-      Attempt::kFlags, [](uint32_t flags) { return (flags & Attempt::kOtherKeyNew) != 0 ? 1.0 : 0.0; }, false);
+  out[OfColumn::kOtherKeysNew] =
+      mean_of(Attempt::kFlags, [](uint32_t flags) { return (flags & Attempt::kOtherKeyNew) != 0 ? 1.0 : 0.0; }, false);
   for (size_t i = 0; i < numbers.size(); ++i)
     out.values[static_cast<size_t>(OfColumn::kMeans) + i] =
         mean_of(Attempt::kFirstColumn + numbers[i], number_in, true);

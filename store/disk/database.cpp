@@ -98,13 +98,11 @@ struct Database::State {
   }
 
   void overlay(const Changes::Range& range, FunctionRef<void(Visitor)> stored, Visitor visit) {
-    staged->overlay(
-        range, [&](Visitor each) { sealed->overlay(range, stored, each); }, visit);
+    staged->overlay(range, [&](Visitor each) { sealed->overlay(range, stored, each); }, visit);
   }
 
   void scan(const Changes::Range& range, bool one_card, Visitor visit) {
-    overlay(
-        range, [&](Visitor each) { check(scan_range(*db, scanning(one_card), range, each)); }, visit);
+    overlay(range, [&](Visitor each) { check(scan_range(*db, scanning(one_card), range, each)); }, visit);
   }
 
   // A file that may still have a value from before `sequence` in one of the ranges, and has not been rewritten.

@@ -12,7 +12,7 @@ int32_t Rows::half_of(Vector vector) { return kernels::dot(vector.data(), vector
 
 void Rows::reshape(size_t capacity, size_t stride) {
   std::unique_ptr<int16_t, Release> block(
-      static_cast<int16_t*>(::operator new(capacity* stride * sizeof(int16_t), kCacheLine)));
+      static_cast<int16_t*>(::operator new(capacity * stride * sizeof(int16_t), kCacheLine)));
   if (stride == stride_) std::copy_n(block_.get(), size() * stride, block.get());
   for (uint32_t slot = 0; stride != stride_ && slot < size(); ++slot) {
     std::fill_n(std::ranges::copy(at(slot), block.get() + slot * stride).out, stride - stride_, 0);

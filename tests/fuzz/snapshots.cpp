@@ -44,8 +44,7 @@ void run(std::string_view input) {
   fill(index);
   index.restore(snapshot, kSlots);
   std::vector<Neighbour> found;
-  index.search(
-      index.at(3), 5, [](uint32_t /*slot*/) { return true; }, found);
+  index.search(index.at(3), 5, [](uint32_t /*slot*/) { return true; }, found);
   require(found.size() == 5);
 }
 

@@ -30,8 +30,7 @@ Quantised clustered(Random& random, size_t centre, double noise = 0.5, size_t wi
 
 std::vector<Neighbour> top(const VectorIndex& index, Vector query, size_t count = 20, uint32_t one_in = 1) {
   std::vector<Neighbour> found;
-  index.search(
-      query, count, [&](uint32_t slot) { return slot % one_in == 0; }, found);
+  index.search(query, count, [&](uint32_t slot) { return slot % one_in == 0; }, found);
   return found;
 }
 

@@ -18,7 +18,7 @@ constexpr std::array<std::string_view, 4> kSpaces{" ", "\u00a0", "\u202f", "\u20
 constexpr std::array<std::string_view, 2> kApostrophes{"'", "\u2019"};
 constexpr std::array<std::string_view, 3> kMinuses{"-", "\u2212", "\u2013"};
 constexpr std::array<std::string_view, 19> kSigns{"US$", "R$", "A$", "C$", "$", "€",  "£",   "¥",  "₹", "₩",
-                                                  "₽", "₺",  "₪",  "₦",  "฿", "zł", "kr.", "kr", "Kč"};
+                                                  "₽",   "₺",  "₪",  "₦",  "฿", "zł", "kr.", "kr", "Kč"};
 
 template <size_t Count>
 std::string_view take_any(std::string_view& text, const std::array<std::string_view, Count>& options) {

@@ -62,7 +62,7 @@ Spool::Source through_gzip(const Descriptor& from, const std::string& name) {
 
 InputFile::InputFile(const std::string& path) : name_(path == "-" ? "standard input" : path) {
   const Descriptor file = open_input(path, name_);
-  struct stat status {};
+  struct stat status{};
   if (path == "-" || ::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode))
     piped_ = std::make_shared<Spool>(through_gzip(file, name_));
 }

@@ -129,8 +129,7 @@ bool Timeline::Cursor::next(Batch& batch) {
 }
 
 void Timeline::each_batch(int64_t until_ms, FunctionRef<void(std::span<Event>)> visit) const {
-  run_pipelined(
-      until_ms, [&](Batch& batch) { visit(batch.events); }, [](const Batch& /*done*/) {});
+  run_pipelined(until_ms, [&](Batch& batch) { visit(batch.events); }, [](const Batch& /*done*/) {});
 }
 
 void Timeline::run_pipelined(int64_t until_ms, FunctionRef<void(Batch&)> work,

@@ -89,8 +89,7 @@ Matrix linear_model(const Study& study, const Matrix& features, const RowSet& tr
 
 std::vector<int16_t> direction_of(std::span<const float> features) {
   std::vector<float> unit(features.begin(), features.end());
-  std::ranges::replace_if(
-      unit, [](float x) { return std::isnan(x); }, 0.0F);
+  std::ranges::replace_if(unit, [](float x) { return std::isnan(x); }, 0.0F);
   normalise(unit);
   std::vector<int16_t> vector;
   quantise(unit, vector);
@@ -117,8 +116,7 @@ Matrix nearest_neighbours(const Study& study, const Matrix& features, const RowS
   Matrix outputs{output_count(study), std::vector<float>(test.size() * output_count(study))};
   std::vector<Neighbour> found;
   for (size_t row = 0; row < test.size(); ++row) {
-    index.search(
-        lifted(test[row]), kNeighbours, [](uint32_t /*slot*/) { return true; }, found);
+    index.search(lifted(test[row]), kNeighbours, [](uint32_t /*slot*/) { return true; }, found);
     for (const Neighbour& neighbour : found) {
       for (size_t output = 0; output < outputs.columns; ++output)
         outputs.row(row)[output] +=

@@ -41,8 +41,7 @@ std::string nearest_rows(const Study& study, const NearestQuery& asked, const Co
 
   const size_t query = asked.row > 0 ? asked.row - 1 : sheet.rows;
   std::vector<Neighbour> found;
-  index.search(
-      direction_of(vectors.row(query)), asked.top, [&](uint32_t row) { return row != query; }, found);
+  index.search(direction_of(vectors.row(query)), asked.top, [&](uint32_t row) { return row != query; }, found);
   std::vector<const SheetColumn*> shown;
   for (size_t i = 0; i < sheet.columns.size(); ++i) {
     if (!study.left_out.contains(i) || study.left_out.at(i) == Study::kRowId) shown.push_back(&sheet.columns[i]);

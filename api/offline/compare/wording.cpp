@@ -19,8 +19,7 @@ namespace {
 
 std::string named_clause(const SheetColumn& column, std::string_view choices = "") {
   std::string label = column.name;
-  std::ranges::replace_if(
-      label, [](char c) { return c == '_' || c == '.' || c == ',' || c == ';'; }, ' ');
+  std::ranges::replace_if(label, [](char c) { return c == '_' || c == '.' || c == ',' || c == ';'; }, ' ');
   return fmt::format("{}: {{{}{}}}. ", Template::escaped(label), Template::escaped(column.name), choices);
 }
 

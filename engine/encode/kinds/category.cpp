@@ -31,10 +31,7 @@ const ColumnKind kinds::kCategory{
     .name = "category",
     .option_names = "values",
     .read = read_category,
-    .write =
-        [](const ColumnSpec& spec) {
-          return Options{{"values", spec.values}};
-        },
+    .write = [](const ColumnSpec& spec) { return Options{{"values", spec.values}}; },
     .width = [](const ColumnSpec& spec) { return spec.values.size(); },
     .make = make_block<CategoryBlock>,
 };

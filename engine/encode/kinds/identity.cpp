@@ -35,10 +35,7 @@ const ColumnKind kinds::kIdentity{
     .name = "identity",
     .option_names = "size",
     .read = read_identity,
-    .write =
-        [](const ColumnSpec& spec) {
-          return Options{{"size", spec.size}};
-        },
+    .write = [](const ColumnSpec& spec) { return Options{{"size", spec.size}}; },
     .make = make_block<IdentityBlock>,
 };
 

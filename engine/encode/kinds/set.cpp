@@ -45,10 +45,7 @@ const ColumnKind kinds::kSet{
     .name = "set",
     .option_names = "size separators",
     .read = read_set,
-    .write =
-        [](const ColumnSpec& spec) {
-          return Options{{"size", spec.size}, {"separators", spec.separators}};
-        },
+    .write = [](const ColumnSpec& spec) { return Options{{"size", spec.size}, {"separators", spec.separators}}; },
     .describe = [](const ColumnSpec& spec) { return spec.separators; },
     .make = make_block<SetBlock>,
 };
