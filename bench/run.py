@@ -10,7 +10,7 @@ from pathlib import Path
 
 from harness import BUILD, Figure
 
-PARTS = ["replay", "index", "service", "rules", "lopsided", "tables", "cluster"]
+PARTS = ["replay", "index", "service", "rules", "lopsided", "tables", "cluster", "partitions"]
 LONG_PARTS = ["spill", "scale"]
 
 

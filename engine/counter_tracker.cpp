@@ -18,9 +18,10 @@ constexpr int64_t kLatestMs = KeyMemory::kKeptMs - Counter::kLongestWindowMs;
 CounterState new_state(const Counter& counter, const Progress& progress) {
   constexpr uint64_t kQuickToRead = 100'000;
   CounterState state{counter.id(), counter.by};
-  if (progress.next_sequence == 0) return state;
+  if (progress.all_charges() == 0) return state;
   state.phase = Phase::kFilling;
-  if (progress.next_sequence > kQuickToRead) state.from_ms = progress.newest_ms - counter.window_ms - kLatestMs;
+  if (progress.all_charges() > kQuickToRead && progress.own_charges() > 0)
+    state.from_ms = progress.newest_ms - counter.window_ms - kLatestMs;
   state.next = {state.from_ms, 0};
   state.until_ms = progress.newest_ms;
   return state;
@@ -77,7 +78,8 @@ CounterState& CounterTracker::state_of(const Kept& kept) const {
 // Unless it is configured, the home currency can change as a store sees more charges.
 void CounterTracker::note_home(CounterState& state, const Rates& rates) const {
   if (rates.home() == 0 || rates.home() == state.currency) return;
-  if (std::exchange(state.currency, rates.home()) != 0) state.mixed_until_ms = storage_.progress().newest_ms;
+  if (std::exchange(state.currency, rates.home()) != 0)
+    state.mixed_until_ms = std::max(state.mixed_until_ms, storage_.progress().newest_ms);
 }
 
 bool CounterTracker::fill(size_t most, const Rates& rates) {
@@ -85,27 +87,44 @@ bool CounterTracker::fill(size_t most, const Rates& rates) {
   for (const CounterState& state : storage_.progress().counters) {
     if (state.phase == Phase::kFilling) from = std::min(from.value_or(state.next), state.next);
   }
-  if (!from) return true;
+  if (from) read_stored(*from, most, rates);
+  if (is_filling()) return false;
+  Progress& progress = storage_.progress();
+  if (!progress.partition.is_whole() &&
+      std::exchange(progress.filled[progress.partition.index], progress.reloads) != progress.reloads)
+    storage_.share(SharedFilling{progress.reloads});
+  return true;
+}
+
+bool CounterTracker::is_filling() const {
+  return std::ranges::contains(storage_.progress().counters, Phase::kFilling, &CounterState::phase);
+}
+
+void CounterTracker::read_stored(Stamp from, size_t most, const Rates& rates) {
   std::vector<Record> records;
-  const std::optional<Stamp> next = storage_.read_some(*from, most, records);
-  bool is_done = true;
+  const std::optional<Stamp> next = storage_.read_some(from, most, records);
+  const bool shares = !storage_.progress().partition.is_whole();
   for (const Kept& kept : kept_) {
     CounterState& state = state_of(kept);
     if (state.phase != Phase::kFilling) continue;
     note_home(state, rates);
     for (const Record& record : records) {
       const std::optional<Grouping::Group> group = kept.by.of(record.charge, record.charge.card);
-      if (group && record.charge.time.unix_ms >= state.next.time_ms && read_row(kept, record, rates))
-        storage_.key_memory(group->id(kept.id)).add(row_, Counter::kExactCharges);
+      if (!group || record.charge.time.unix_ms < state.next.time_ms || !read_row(kept, record, rates)) continue;
+      storage_.key_memory(group->id(kept.id)).add(row_, Counter::kExactCharges);
+      if (shares && !kept.by.has_card()) storage_.share(SharedRows{{{group->id(kept.id), true, row_}}});
     }
     state.next = std::max(state.next, next.value_or(state.next));
     if (!next || next->time_ms > state.until_ms) state.phase = Phase::kFilled;
-    is_done = is_done && state.phase == Phase::kFilled;
   }
-  return is_done;
 }
 
 std::vector<std::string> CounterTracker::turn_on() {
+  const Progress& progress = storage_.progress();
+  const auto is_current = [&](const auto& filled) { return filled.second >= progress.reloads; };
+  if (!progress.partition.is_whole() &&
+      std::cmp_less(std::ranges::count_if(progress.filled, is_current), progress.partition.count))
+    return {};
   std::vector<std::string> names;
   for (const Kept& kept : kept_) {
     if (state_of(kept).phase != Phase::kFilled) continue;
@@ -168,7 +187,7 @@ double CounterTracker::value_of(const Kept& kept, KeyMemory& memory, const Rates
 }
 
 void CounterTracker::measure(const Record& record, const Rates& rates, int64_t oldest_ms, Learners learners,
-                             Lookups& lookups) {
+                             Lookups& lookups, SharedRows* shared) {
   const Charge& charge = record.charge;
   lookups.counters.assign(kept_.size(), NAN);
   lookups.filling.reset();
@@ -184,7 +203,20 @@ void CounterTracker::measure(const Record& record, const Rates& rates, int64_t o
     if (!lookups.filling[i]) lookups.counters[i] = value_of(kept, memory, rates, oldest_ms, adds);
     if (adds && (learners == Learners::kAll || (learners == Learners::kCard && kept.by.has_card())))
       memory.add(row_, Counter::kExactCharges);
+    if (adds && learners == Learners::kAll && shared != nullptr && !kept.by.has_card())
+      shared->rows.push_back({group->id(kept.id), true, row_});
   }
+}
+
+void CounterTracker::take(const SharedRows::Row& row, const Rates& rates) {
+  const Attempt& counted = row.attempt;
+  storage_.key_memory(row.memory).add(counted, Counter::kExactCharges);
+  // For a moment after the home currency changes, partitions count in different ones.
+  if (counted.cells.size() <= kCountedCurrency || counted.cells[kCountedCurrency] == 0 ||
+      counted.cells[kCountedCurrency] == rates.home())
+    return;
+  for (CounterState& state : storage_.progress().counters)
+    state.mixed_until_ms = std::max(state.mixed_until_ms, counted.time_ms);
 }
 
 SignalList signals_of(std::span<const AttributeSpec> columns, std::span<const Counter> counters) {

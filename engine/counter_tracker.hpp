@@ -23,13 +23,18 @@ class CounterTracker {
   void adopt(std::span<const Counter> counters);
   // Reads up to `most` stored charges into the counters that are filling. True if none is left to read.
   bool fill(size_t most, const Rates& rates);
-  // Gives values to those that have filled, and returns their names.
+  // Gives values to those that have filled, if they have in every partition, and returns their names.
   std::vector<std::string> turn_on();
   // Those that have no values yet.
   std::vector<std::string> off() const;
+  bool is_filling() const;
 
-  // Sets the counters of `lookups`. Nothing before `oldest_ms` counts.
-  void measure(const Record& record, const Rates& rates, int64_t oldest_ms, Learners learners, Lookups& lookups);
+  // Sets the counters of `lookups`. Nothing before `oldest_ms` counts. `shared`, if there is one, gets what counts
+  // across cards.
+  void measure(const Record& record, const Rates& rates, int64_t oldest_ms, Learners learners, Lookups& lookups,
+               SharedRows* shared);
+  // One that another partition has counted.
+  void take(const SharedRows::Row& row, const Rates& rates);
 
  private:
   struct Kept {
@@ -40,6 +45,7 @@ class CounterTracker {
     bool counts_inquiries;
   };
 
+  void read_stored(Stamp from, size_t most, const Rates& rates);
   CounterState& state_of(const Kept& kept) const;
   void note_home(CounterState& state, const Rates& rates) const;
   // Fills in `row_`. False if the charge adds nothing.

@@ -97,6 +97,7 @@ void Engine::apply(std::span<Event> events) {
 
 void Engine::begin(Event& event) {
   event.status = Event::Status::kDone;
+  event.waited.clear();
   if (event.is_operation()) return take_operation(event);
   finish_if_pending(event.record.charge.id);
   if (event.is_scored()) {
@@ -115,7 +116,13 @@ void Engine::take_operation(Event& event) {
   if (event.kind == Event::Kind::kReload) {
     storage_.audit(operation.action, operation.description, operation.author);
     adopt(*operation.rulebook);
+    use_fixed_home();
+    ++storage_.progress().reloads;
     counters_.adopt(rulebook_.policy.counters);
+    return;
+  }
+  if (event.kind == Event::Kind::kShared) {
+    for (const SharedChange& change : operation.shared) receive(operation.partition, change);
     return;
   }
   try {
@@ -127,6 +134,7 @@ void Engine::take_operation(Event& event) {
       if (!changed) event.status = Event::Status::kFull;
       if (changed && !operation.description.empty()) storage_.audit("list", operation.description, operation.author);
     } else if (event.kind == Event::Kind::kErase) {
+      if (is_partition() && is_elsewhere(storage_.owner(operation.card.standard), event)) return;
       event.erased_charges = storage_.erase(operation.card, operation.author);
     } else if (!storage_.reissue(operation.card, operation.replacement, operation.author)) {
       event.status = Event::Status::kConflict;
@@ -170,8 +178,12 @@ bool Engine::look_up(Event& event) {
       record = std::move(*known);
       return false;
     }
-    if (event.kind == Event::Kind::kCharge && (event.had_unmasked || storage_.was_erased(charge.id)))
+    if (event.kind == Event::Kind::kCharge && (event.had_unmasked || storage_.was_erased(charge.id))) {
       event.status = Event::Status::kErased;
+    } else if (is_elsewhere(charge.card, event) ||
+               (event.kind == Event::Kind::kCharge && is_elsewhere(charge.id, false, event))) {
+      return false;
+    }
     storage_.memory(charge.card);
   } catch (const DamageError&) {
     event.status = Event::Status::kDamaged;
@@ -193,6 +205,8 @@ void Engine::take_charge(Event& event) {
   use_home(learn || fixed_home() != 0 ? home : progress.currency.code);
   // The cohort takes its members when a segment ends, which must be before any of them could have matured.
   if (settings_.cohort && time_ms - segment_earliest_ms_ >= settings_.maturity_ms) finish_segment();
+  if (learn && is_partition() && progress.partition.index == 0 && std::exchange(progress.first_currency, home) != home)
+    share(SharedHomeCurrency{home});
   if (learn) {
     progress.arrivals_spent -= std::min(progress.arrivals_spent, Progress::kArrivalsPerCharge);
     progress.arrivals_spent += take_due(time_ms, Progress::kMostArrivalsAtOnce - progress.arrivals_spent);
@@ -211,7 +225,7 @@ void Engine::take_charge(Event& event) {
   record.is_increment = authorisation.has_value();
   record.replacement = named == charge.card ? 0 : card_id(named);
   if (learn) {
-    record.sequence = progress.next_sequence++;
+    record.sequence = progress.take_sequence();
     progress.currency.was_configured = progress.currency.was_configured || !settings_.currencies.base.empty();
     progress.currency.learn(charge, home);
     segment_earliest_ms_ = std::min(segment_earliest_ms_, time_ms);
@@ -220,22 +234,24 @@ void Engine::take_charge(Event& event) {
   const Learners learners = !learn || time_ms < horizon_ms_ ? Learners::kNobody
                             : event.is_copy                 ? Learners::kCard
                                                             : Learners::kAll;
+  std::unique_ptr<SharedCharge> shared = learn ? to_share(event) : nullptr;
   if (authorisation) {
     Event whole = as_whole(record, *authorisation);
 
-    Job& job = start_judging(whole, Learners::kNobody, home);
+    Job& job = start_judging(whole, Learners::kNobody, home, std::move(shared));
     look_up_for_rules(job, event, named, learners);
     job.lookups.confirmed_increment = confirmed_increment(charge, *authorisation);
     finish_increment(event, whole, learn);
   } else {
-    Job& job = start_judging(event, learners, home);
+    Job& job = start_judging(event, learners, home, std::move(shared));
     job.learn = learn;
     look_up_for_rules(job, event, named, learners);
   }
-  if (learn) take_waiting(event.masked_id.empty() ? charge.id : event.masked_id, false, charge.id, record.arrived_ms);
+  if (learn) take_waiting(event.masked_id.empty() ? charge.id : event.masked_id, false, event, record.arrived_ms);
 }
 
-Engine::Job& Engine::start_judging(Event& event, Learners learners, uint16_t home) {
+Engine::Job& Engine::start_judging(Event& event, Learners learners, uint16_t home,
+                                   std::unique_ptr<SharedCharge> shared) {
   Record& record = event.record;
   const Charge& charge = record.charge;
   const int64_t time_ms = charge.time.unix_ms;
@@ -245,13 +261,17 @@ Engine::Job& Engine::start_judging(Event& event, Learners learners, uint16_t hom
     Merchant& merchant = storage_.merchant(tag);
     const int64_t delay_ms = rulebook_.model->label_delay_ms.value_or(settings_.label_delay_ms);
     merchant.describe(time_ms, delay_ms, oldest_ms, record.answer.signals);
-    if (learners == Learners::kAll && charge.is_attempt()) merchant.count_charge(time_ms);
+    if (learners == Learners::kAll && charge.is_attempt()) {
+      merchant.count_charge(time_ms);
+      if (shared) shared->merchant = tag;
+    }
   }
   Job& job = add_job(event, with_current_rates(storage_.memory(charge.card)), false);
   // A dry run cannot change the home currency. If its currency would have become the home one, it is not converted.
   if (home != rates_.home()) job.rate = 1;
   job.oldest_ms = oldest_ms;
-  keys_.add(record, job.rate, oldest_ms, learners);
+  job.shared = std::move(shared);
+  keys_.add(record, job.rate, oldest_ms, learners, job.shared.get());
   return job;
 }
 
@@ -261,7 +281,7 @@ void Engine::look_up_for_rules(Job& job, const Event& event, const CardKey& name
   Lookups& lookups = job.lookups;
   lookups.time = record.charge.time;
   lookups.confirmed_increment.reset();
-  counters_.measure(record, rates_, job.oldest_ms, learners, lookups);
+  counters_.measure(record, rates_, job.oldest_ms, learners, lookups, job.shared ? &job.shared->memories : nullptr);
   Answer& answer = job.event->record.answer;
   answer.counters.clear();
   const std::span<float> signals = std::span(answer.signals.listed).last(lookups.counters.size());
@@ -352,7 +372,8 @@ void Engine::finish_segment() {
   segment_earliest_ms_ = segment_due_ms_ = kDistantFutureMs;
   keys_.finish();
   judge_segment(jobs);
-  for (const Job& job : jobs) {
+  for (Job& job : jobs) {
+    if (job.shared) storage_.share(std::move(*std::exchange(job.shared, nullptr)));
     if (!job.learn) continue;
     if (job.event->kind == Event::Kind::kFollowUp) {
       storage_.update(job.event->record);
@@ -367,13 +388,13 @@ void Engine::finish_segment() {
 void Engine::do_periodic_maintenance() {
   constexpr uint64_t kChargesPerExpiry = 32;
   const Progress& progress = storage_.progress();
-  if (progress.next_sequence % kStepCharges == 0) {
+  if (progress.own_charges() % kStepCharges == 0) {
     finish_segment();
     cohort::maintain(storage_);
     known_frauds::maintain(storage_);
   }
   // The storage does not yet know of a charge in the segment that came already expired.
-  if (progress.next_sequence % kChargesPerExpiry == 0 &&
+  if (progress.own_charges() % kChargesPerExpiry == 0 &&
       (segment_earliest_ms_ < horizon_ms_ || storage_.may_expire(horizon_ms_))) {
     finish_segment();
     storage_.expire(horizon_ms_, 4 * kChargesPerExpiry);

@@ -58,6 +58,7 @@ class Engine {
     return counters_.fill(most, rates_);
   }
   std::vector<std::string> counters_off() const { return counters_.off(); }
+  bool is_filling_counters() const { return counters_.is_filling(); }
 
  private:
   // An event that has been looked up and waits to be judged with the others of its segment.
@@ -71,6 +72,7 @@ class Engine {
     Entry entry;
     std::vector<int16_t> vector;
     Lookups lookups;
+    std::unique_ptr<SharedCharge> shared;  // Null unless other partitions are to hear of it.
   };
 
   struct IdSet;
@@ -78,7 +80,7 @@ class Engine {
   void adopt(Rulebook rulebook);
   bool look_up(Event& event);
   void take_charge(Event& event);
-  Job& start_judging(Event& event, Learners learners, uint16_t home);
+  Job& start_judging(Event& event, Learners learners, uint16_t home, std::unique_ptr<SharedCharge> shared);
   void look_up_for_rules(Job& job, const Event& event, const CardKey& named, Learners learners);
   size_t confirmed_frauds(const Memory& card, uint64_t replacement);
 
@@ -91,9 +93,9 @@ class Engine {
 
   void take_follow_up(Event& event);
   std::optional<Record> find_followed(Event& event);
-  void follow_at_once(const std::string& id, const FollowUp& follow_up, int64_t now_ms = 0);
+  Event follow_at_once(const std::string& id, const FollowUp& follow_up, int64_t now_ms = 0);
   void keep_waiting(Event& event);
-  void take_waiting(const std::string& name, bool names_clearing, const std::string& id, int64_t now_ms);
+  void take_waiting(const std::string& name, bool names_clearing, Event& event, int64_t now_ms);
   void take_operation(Event& event);
   size_t take_due(int64_t time_ms, size_t most);
   void advance_time(int64_t time_ms);
@@ -105,9 +107,19 @@ class Engine {
   bool finish_if_pending(const std::string& id);
 
   void update_shared_frauds(const Record& record, const Memory& card);
+  void take_fraud(const SharedFraud& fraud);
+
+  bool is_partition() const { return !storage_.progress().partition.is_whole(); }
+  bool is_elsewhere(const CardKey& owner, Event& event) const;
+  bool is_elsewhere(const std::string& id, bool is_clearing, Event& event) const;
+  std::unique_ptr<SharedCharge> to_share(const Event& event) const;
+  void share(SharedChange change);
+  void receive(size_t partition, const SharedChange& change);
+  void take_rows(const SharedRows& shared);
 
   uint16_t fixed_home() const;
   void use_home(uint16_t home);
+  void use_fixed_home();
   std::optional<double> rate_of(const Charge& charge) const { return rates_.of(pack_currency(charge.currency)); }
   Memory& with_current_rates(Memory& memory);
   Job& add_job(Event& event, Memory& card, bool learn);

@@ -28,7 +28,13 @@ void Engine::take_follow_up(Event& event) {
   const int64_t now_ms = event.record.arrived_ms;
   std::optional<Record> known;
   try {
+    const std::string sent_id = is_partition() ? event.record.charge.id : "";
     known = find_followed(event);
+    const std::string& id = event.record.charge.id;
+    if (!known && is_partition() && !storage_.was_erased(id) &&
+        (is_elsewhere(sent_id, event.names_clearing, event) ||
+         (id != sent_id && is_elsewhere(id, event.names_clearing, event))))
+      return;
     if (!known || known->charge.time.unix_ms < horizon_ms_) {
       event.status =
           !known && storage_.was_erased(event.record.charge.id) ? Event::Status::kErased : Event::Status::kUnknown;
@@ -54,7 +60,7 @@ void Engine::take_follow_up(Event& event) {
     update_entries(event, was);
     update_related(record, follow_up, false);
     if (follow_up.kind == FollowUp::Kind::kCleared && !follow_up.id.empty())
-      take_waiting(follow_up.id, true, record.charge.id, now_ms);
+      take_waiting(follow_up.id, true, event, now_ms);
   } else {
     event.status = Event::Status::kRepeated;
     // An increment may have come since.
@@ -63,7 +69,7 @@ void Engine::take_follow_up(Event& event) {
   }
 }
 
-void Engine::follow_at_once(const std::string& id, const FollowUp& follow_up, int64_t now_ms) {
+Event Engine::follow_at_once(const std::string& id, const FollowUp& follow_up, int64_t now_ms) {
   finish_segment();
   Event event;
   event.kind = Event::Kind::kFollowUp;
@@ -72,6 +78,7 @@ void Engine::follow_at_once(const std::string& id, const FollowUp& follow_up, in
   event.follow_up = follow_up;
   take_follow_up(event);
   finish_segment();
+  return event;
 }
 
 void Engine::keep_waiting(Event& event) {
@@ -87,17 +94,17 @@ void Engine::keep_waiting(Event& event) {
   if (!was_full && held.follow(event.follow_up)) {
     waiting->follow_ups = std::move(held.follow_ups);
     waiting->until_ms = event.wait_until_ms;
-    event.changed_entries = 1;
   }
   event.status = storage_.keep_waiting(*waiting, now_ms) && !was_full ? Event::Status::kWaiting : Event::Status::kFull;
 }
 
-// Gives the charge with `id` the follow-ups that wait under a name.
-void Engine::take_waiting(const std::string& name, bool names_clearing, const std::string& id, int64_t now_ms) {
+// Gives the event's charge the follow-ups that wait under a name.
+void Engine::take_waiting(const std::string& name, bool names_clearing, Event& event, int64_t now_ms) {
   if (storage_.progress().waiting == 0) return;
   const std::optional<Waiting> waiting = storage_.take_waiting(name, names_clearing);
   if (!waiting || waiting->until_ms <= now_ms) return;
-  for (const FollowUp& follow_up : waiting->follow_ups) follow_at_once(id, follow_up, now_ms);
+  for (const FollowUp& follow_up : waiting->follow_ups)
+    event.waited.push_back(follow_at_once(event.record.charge.id, follow_up, now_ms));
 }
 
 void Engine::await(Record& known, std::span<const FollowUp> follow_ups) {
@@ -157,7 +164,7 @@ void Engine::update_entries(Event& event, Label was) {
   const bool changes_verdict = (was == Label::kFraud) != (standing.label == Label::kFraud);
   if (changes_verdict) {
     finish_segment();
-    keys_.relabel(record, standing.label == Label::kFraud, horizon_ms_);
+    share(keys_.relabel(record, standing.label == Label::kFraud, horizon_ms_));
   }
   const auto take_standing = [&](Entry& entry) { entry.take_standing(record, std::nullopt); };
   // Most follow-ups need neither the charge's vector nor a rate.
@@ -186,13 +193,21 @@ void Engine::update_shared_frauds(const Record& record, const Memory& card) {
 
   const std::optional<uint32_t> slot = card.find(record.sequence);
   entry.over_daily_limit = !slot || card[*slot].over_daily_limit;
-  if (const uint64_t tag = tag_of(record.charge.merchant_or_name()); tag != 0 && !entry.refund) {
-    const bool quiet = slot && card[*slot].evidence < rulebook_.model->parameters.quiet_fraud_evidence;
-    storage_.merchant(tag).count_fraud(entry.time_ms, quiet, entry.label == Label::kFraud ? 1 : -1);
-  }
-  std::vector<int16_t> vector;
-  if (slot) vector.assign(card.index().at(*slot).begin(), card.index().at(*slot).end());
-  known_frauds::update(storage_, entry, vector);
+  SharedFraud fraud{.entry = entry,
+                    .merchant = entry.refund ? 0 : tag_of(record.charge.merchant_or_name()),
+                    .is_quiet = slot && card[*slot].evidence < rulebook_.model->parameters.quiet_fraud_evidence,
+                    .id = record.charge.id,
+                    .amount = record.charge.amount};
+  if (slot) fraud.vector.assign(card.index().at(*slot).begin(), card.index().at(*slot).end());
+  take_fraud(fraud);
+  share(std::move(fraud));
+}
+
+void Engine::take_fraud(const SharedFraud& fraud) {
+  const Entry& entry = fraud.entry;
+  if (fraud.merchant != 0)
+    storage_.merchant(fraud.merchant).count_fraud(entry.time_ms, fraud.is_quiet, entry.label == Label::kFraud ? 1 : -1);
+  known_frauds::update(storage_, entry, fraud.vector);
 }
 
 }  // namespace precedent

@@ -92,6 +92,7 @@ void Engine::finish_increment(Event& event, Event& whole, bool learn) {
 // An authorisation learns what each increment holds, and takes its clearings and verdicts. Its label goes to them all.
 void Engine::update_related(const Record& record, const FollowUp& cause, bool was_awaited) {
   using enum FollowUp::Kind;
+  if (is_partition() && cause.kind == kCleared && !cause.id.empty()) share(SharedClearing{Name::of(cause.id, true)});
   try {
     if (!record.is_increment) return cause.is_verdict() && !cause.is_copy ? label_increments(record, cause) : void();
     finish_segment();

@@ -4,13 +4,18 @@
 
 namespace precedent {
 
-// The home currency as set by this or an earlier configuration, or else by the model. Zero if none sets it.
+// The home currency as set by this or an earlier configuration, or else by the model or the first partition. Zero if
+// none sets it.
 uint16_t Engine::fixed_home() const {
   const std::string& base = settings_.currencies.base;
   const HomeCurrency& remembered = storage_.progress().currency;
   if (base.empty() && remembered.was_configured) return remembered.code;
-  return pack_currency(base.empty() ? rulebook_.model->population.currency() : base);
+  const uint16_t named = pack_currency(base.empty() ? rulebook_.model->population.currency() : base);
+  return named == 0 && storage_.progress().partition.index > 0 ? storage_.progress().first_currency : named;
 }
+
+// At once, as a restart would, and not at the next charge.
+void Engine::use_fixed_home() { use_home(fixed_home() != 0 ? fixed_home() : storage_.progress().currency.code); }
 
 void Engine::use_home(uint16_t home) {
   if (home == rates_.home()) return;

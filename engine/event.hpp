@@ -23,6 +23,8 @@ struct Operation {
   std::string action = "reload";
   std::string list{};
   std::vector<ListChange> changes{};
+  size_t partition = 0;
+  std::vector<SharedChange> shared{};
 };
 
 // One thing for the engine to do and, once it is done, what came of it.
@@ -37,17 +39,19 @@ struct Event {
     kReload,          // Judge later events by `operation->rulebook`.
     kChangeList,      // Apply `operation->changes` to `operation->list`.
     kTurnOnCounters,  // Those that have filled have values from here on.
+    kShared,          // Apply `operation->shared`, from `operation->partition`.
   };
 
   enum class Status : uint8_t {
     kDone,
-    kRepeated,  // It had been done before. `record` is the stored one.
-    kConflict,  // The id belongs to a different charge, or the replacement has a past.
-    kUnknown,   // No charge has the id.
-    kErased,    // The id's card was erased. A charge is scored but not learned.
-    kWaiting,   // No charge has the id yet, and the follow-up is kept for one.
-    kFull,      // The charge has as many follow-ups as it may, or the list as many entries, or too many wait.
-    kDamaged,   // The store cannot read what the event needs. Nothing was done.
+    kRepeated,   // It had been done before. `record` is the stored one.
+    kConflict,   // The id belongs to a different charge, or the replacement has a past.
+    kUnknown,    // No charge has the id.
+    kErased,     // The id's card was erased. A charge is scored but not learned.
+    kWaiting,    // No charge has the id yet, and the follow-up is kept for one.
+    kFull,       // The charge has as many follow-ups as it may, or the list as many entries, or too many wait.
+    kDamaged,    // The store cannot read what the event needs. Nothing was done.
+    kElsewhere,  // Its card or its id is in `partition`. Nothing was done.
   };
 
   Kind kind = Kind::kCharge;
@@ -56,7 +60,9 @@ struct Event {
   std::shared_ptr<const Operation> operation;
   Status status = Status::kDone;
   size_t erased_charges = 0;
-  size_t changed_entries = 0;  // Added to a list or removed from it, or added to what waits.
+  size_t changed_entries = 0;  // Added to a list, or removed from it.
+  size_t partition = 0;
+  std::vector<Event> waited;  // The follow-ups that had waited for it, as they were applied.
 
   // For a follow-up: it waits for its charge from `record.arrived_ms` until this time, if that is later.
   int64_t wait_until_ms = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/base/errors.hpp"
 #include "engine/signals/across_cards.hpp"
 #include "engine/signals/exposure.hpp"
 #include "engine/signals/on_card.hpp"
@@ -16,6 +17,7 @@ struct KeyTracker::Job {
   int64_t oldest_ms = 0;
   Learners learners = Learners::kNobody;
   Attempt attempt;
+  SharedCharge* shared = nullptr;
 };
 
 struct KeyTracker::Worker {
@@ -55,12 +57,16 @@ void KeyTracker::follow(const Model& model) {
 void KeyTracker::refill_if_stale(const Rates& rates, int64_t horizon_ms) {
   Progress& progress = storage_.progress();
   if (progress.columns == list_.fingerprint() && progress.column_states.size() == list_.columns().size()) return;
+  if (!progress.partition.is_whole() && progress.all_charges() > 0)
+    throw InputError(
+        "a partition cannot fill its keys' memories again for other columns. Join the partitions with `precedent "
+        "detach`");
   // It is committed empty first, so that a refill that is cut short starts again.
   progress.columns.clear();
   progress.breaches = {};
   progress.counters.clear();
   progress.column_states.assign(list_.columns().size(), {});
-  if (progress.next_sequence > 0) {
+  if (progress.all_charges() > 0) {
     storage_.refill_keys(std::max(horizon_ms, progress.newest_ms - KeyMemory::kKeptMs), [&](std::span<Record> records) {
       for (Record& record : records) {
         list_.reset(record.answer.signals);
@@ -81,7 +87,8 @@ void KeyTracker::count_visit(int64_t time_ms) {
   while (visits.begin()->first < visits.rbegin()->first - KeyMemory::kKeptMs / kDayMs) visits.erase(visits.begin());
 }
 
-void KeyTracker::add(Record& record, std::optional<double> rate, int64_t oldest_ms, Learners learners) {
+void KeyTracker::add(Record& record, std::optional<double> rate, int64_t oldest_ms, Learners learners,
+                     SharedCharge* shared) {
   const Charge& charge = record.charge;
   if (!charge.is_attempt() || record.is_increment || settings_.similarity_only) return;
   if (job_count_ == jobs_.size()) jobs_.push_back(std::make_unique<Job>());
@@ -90,13 +97,17 @@ void KeyTracker::add(Record& record, std::optional<double> rate, int64_t oldest_
   job.rate = rate.value_or(1);
   job.oldest_ms = oldest_ms;
   job.learners = learners;
+  job.shared = learners == Learners::kAll ? shared : nullptr;
   by_card_.emplace_back(&storage_.key_memory(card_id(charge.card)), job_count_++);
   for (const size_t column : keys_) {
     const uint64_t id = reader_.key(column).id_in(charge);
     if (id == 0) continue;
     by_key_.emplace_back(&storage_.key_memory(id), uses_.size());
-    uses_.push_back({&job, column});
+    uses_.push_back({&job, column, job.shared != nullptr ? shared->memories.rows.size() : 0});
     if (column == merchant_ && learners == Learners::kAll) count_visit(charge.time.unix_ms);
+    if (job.shared == nullptr) continue;
+    shared->memories.rows.push_back({.memory = id});
+    shared->is_visit = shared->is_visit || column == merchant_;
   }
 }
 
@@ -136,6 +147,7 @@ void KeyTracker::visit_key(KeyMemory& key, Use use, Worker& worker) const {
   attempt.cells[Attempt::kMerchantHigh] = 0;
   worker.key.describe(key, job.oldest_ms, counted_, attempt, list_.of(job.record->answer.signals, use.column));
   if (job.learners == Learners::kAll) key.add(attempt, KeyMemory::kKeptOnKey);
+  if (job.shared != nullptr) job.shared->memories.rows[use.shared_row].attempt = attempt;
 }
 
 void KeyTracker::finish() {
@@ -154,39 +166,50 @@ void KeyTracker::finish() {
   uses_.clear();
 }
 
-void KeyTracker::relabel(const Record& record, bool is_fraud, int64_t horizon_ms) {
-  const auto mark = [&](KeyMemory& memory) {
-    if (const std::optional<size_t> row = memory.find({record.charge.time.unix_ms, record.sequence}))
-      memory.set_flag(*row, Attempt::kFraud, is_fraud);
-  };
+SharedVerdict KeyTracker::relabel(const Record& record, bool is_fraud, int64_t horizon_ms) {
+  SharedVerdict verdict{{record.charge.time.unix_ms, record.sequence}, is_fraud};
   KeyMemory& card = storage_.key_memory(card_id(record.charge.card));
-  mark(card);
+  if (const std::optional<size_t> row = card.find(verdict.charge)) card.set_flag(*row, Attempt::kFraud, is_fraud);
   for (const size_t column : keys_) {
-    if (const uint64_t id = reader_.key(column).id_in(record.charge)) mark(storage_.key_memory(id));
+    if (const uint64_t id = reader_.key(column).id_in(record.charge)) verdict.keys.push_back(id);
   }
-  if (merchant_) mark_visits(card, *merchant_, horizon_ms);
+  if (merchant_) {
+    // Brings the marks on the card's visits into line with its frauds.
+    const size_t cell = Attempt::kFirstColumn + *merchant_;
+    each_visit(card, cell, horizon_ms, [&](size_t row, uint32_t mark) {
+      if (mark == card.mark(row)) return;
+      verdict.marks.push_back({merchant_in(card, row, cell), card.stamp(row), card.mark(row) != 0, mark});
+      card.set_mark(row, mark);
+    });
+  }
+  take(verdict, horizon_ms);
+  return verdict;
 }
 
-// Brings the marks on the card's visits into line with its frauds, and looks again at the merchants where one changed.
-void KeyTracker::mark_visits(KeyMemory& card, size_t merchant_column, int64_t horizon_ms) {
+void KeyTracker::take(const SharedVerdict& verdict, int64_t horizon_ms) {
+  for (const uint64_t id : verdict.keys) {
+    KeyMemory& key = storage_.key_memory(id);
+    if (const std::optional<size_t> row = key.find(verdict.charge))
+      key.set_flag(*row, Attempt::kFraud, verdict.is_fraud);
+  }
+  if (merchant_) take_marks(verdict.marks, *merchant_, horizon_ms);
+}
+
+// Then it looks again at the merchants where a mark changed.
+void KeyTracker::take_marks(std::span<const SharedVerdict::Mark> marks, size_t merchant_column, int64_t horizon_ms) {
   SuspectedBreaches& suspects = storage_.progress().breaches;
   std::map<uint64_t, std::pair<int64_t, int64_t>> changed_days;
-  each_visit(card, Attempt::kFirstColumn + merchant_column, horizon_ms, [&](size_t row, uint32_t mark) {
-    const uint32_t old = card.mark(row);
-    if (mark == old) return;
-    card.set_mark(row, mark);
-
-    const int64_t day = floor_div(card.times()[row], kDayMs);
+  for (const auto& [tag, visit, was_marked, mark] : marks) {
+    const int64_t day = floor_div(visit.time_ms, kDayMs);
     if (const auto visits = suspects.visits.find(day); visits != suspects.visits.end()) {
       uint64_t& count = visits->second.before_fraud;
-      if (old == 0) count = std::min(count + 1, visits->second.all);
+      if (!was_marked) count = std::min(count + 1, visits->second.all);
       if (mark == 0) count -= std::min<uint64_t>(count, 1);
     }
-    const uint64_t tag = merchant_in(card, row, Attempt::kFirstColumn + merchant_column);
     KeyMemory& merchant = storage_.key_memory(reader_.key(merchant_column).id_of(tag));
-    if (const std::optional<size_t> own = merchant.find(card.stamp(row))) merchant.set_mark(*own, mark);
+    if (const std::optional<size_t> own = merchant.find(visit)) merchant.set_mark(*own, mark);
     changed_days.try_emplace(tag, day, day).first->second.first = day;
-  });
+  }
   const int64_t oldest_day = floor_div(storage_.progress().newest_ms - KeyMemory::kSeenMs, kDayMs);
   std::erase_if(suspects.likeliest, [&](const Breach& breach) { return breach.until_day <= oldest_day; });
   for (const auto& [tag, days] : changed_days)

@@ -33,11 +33,17 @@ class KeyTracker {
   void refill_if_stale(const Rates& rates, int64_t horizon_ms);
 
   // The record must stay where it is until `finish`, which fills in its signals. Nothing before `oldest_ms` counts.
-  void add(Record& record, std::optional<double> rate, int64_t oldest_ms, Learners learners);
+  // So must `shared`, if there is one, which gets what the keys learn.
+  void add(Record& record, std::optional<double> rate, int64_t oldest_ms, Learners learners,
+           SharedCharge* shared = nullptr);
   void finish();
 
-  // Takes a fraud label, or its withdrawal. It must have finished.
-  void relabel(const Record& record, bool is_fraud, int64_t horizon_ms);
+  // Takes a fraud label, or its withdrawal. It must have finished. Returns what that did beyond the card.
+  SharedVerdict relabel(const Record& record, bool is_fraud, int64_t horizon_ms);
+
+  // These take what another partition has learned.
+  void take(const SharedVerdict& verdict, int64_t horizon_ms);
+  void count_visit(int64_t time_ms);
 
  private:
   struct Job;
@@ -45,13 +51,13 @@ class KeyTracker {
   struct Use {
     Job* job;
     size_t column;
+    size_t shared_row;  // If the job has `shared`.
   };
 
-  void count_visit(int64_t time_ms);
   void visit_card(KeyMemory& card, Job& job, Worker& worker) const;
   void visit_key(KeyMemory& key, Use use, Worker& worker) const;
 
-  void mark_visits(KeyMemory& card, size_t merchant_column, int64_t horizon_ms);
+  void take_marks(std::span<const SharedVerdict::Mark> marks, size_t merchant_column, int64_t horizon_ms);
 
   const Settings& settings_;
   Storage& storage_;

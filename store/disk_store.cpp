@@ -5,9 +5,9 @@
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
 #include "engine/recall/eviction.hpp"
-#include "engine/recall/key_source.hpp"
 #include "store/disk/audit.hpp"
 #include "store/disk/replica_state.hpp"
+#include "store/disk/traces.hpp"
 #include "store/format/memory_codec.hpp"
 #include "store/rebuild/upgrade.hpp"
 
@@ -139,6 +139,7 @@ void DiskStore::seal() {
 
 void DiskStore::stage() {
   erasures_.save();
+  outbox_.save();
   cards_.save(database_);
   cohort_.save(database_);
   known_frauds_.save(database_);
@@ -152,14 +153,14 @@ void DiskStore::stage() {
 
 void DiskStore::expire(int64_t horizon_ms, size_t limit) {
   histograms_.expire(database_, horizon_ms);
-  records_.expire(horizon_ms, limit, [&](const Record& record) {
-    database_.try_reading([&] { drop_before(memory(record.charge.card), horizon_ms); });
-    remove_from_keys(record);
-    keys_.remove(database_, card_id(record.charge.card), {record.charge.time.unix_ms, record.sequence});
-    const uint64_t tag = tag_of(record.charge.merchant_or_name());
-    if (tag == 0) return;
-    const std::span<const Merchant::Period> periods = merchant(tag).periods();
-    if (!periods.empty() && periods.back().number * Merchant::kPeriodMs < horizon_ms) merchants_.drop(tag);
+  records_.expire(horizon_ms, limit, [&](const Name& id, const std::optional<Record>& record) {
+    if (!record) return progress_.partition.is_whole() ? void() : share(SharedRemoval{.names = {id}});
+    const Charge& charge = record->charge;
+    const uint64_t tag = tag_of(charge.merchant_or_name());
+    database_.try_reading([&] { drop_before(memory(charge.card), horizon_ms); });
+    remove_from_keys(*record, {.names = {id}, .merchant = tag, .horizon_ms = horizon_ms});
+    keys_.remove(database_, card_id(charge.card), RecordTable::stamp_of(*record));
+    drop_if_idle(tag, horizon_ms);
   });
   if (records_.may_expire(horizon_ms)) return;
   std::erase_if(progress_.counters, [&](const CounterState& counter) {
@@ -167,15 +168,24 @@ void DiskStore::expire(int64_t horizon_ms, size_t limit) {
   });
 }
 
-std::vector<uint64_t> DiskStore::remove_from_keys(const Record& record) {
+void DiskStore::drop_if_idle(uint64_t merchant_tag, int64_t horizon_ms) {
+  if (merchant_tag == 0) return;
+  const std::span<const Merchant::Period> periods = merchant(merchant_tag).periods();
+  if (!periods.empty() && periods.back().number * Merchant::kPeriodMs < horizon_ms) merchants_.drop(merchant_tag);
+}
+
+std::vector<uint64_t> DiskStore::remove_from_keys(const Record& record, SharedRemoval removal) {
+  removal.charge = RecordTable::stamp_of(record);
   std::vector<uint64_t> ids;
-  for (const std::string& column : progress_.keys) {
-    if (const uint64_t id = KeySource(column).id_in(record.charge)) ids.push_back(id);
+  for (const auto& [id, is_shared] : memories_of(record.charge, progress_)) {
+    keys_.remove(database_, id, removal.charge);
+    ids.push_back(id);
+    if (is_shared) removal.memories.push_back(id);
   }
-  for (const CounterState& counter : progress_.counters) {
-    if (const std::optional<uint64_t> id = counter.memory_of(record.charge)) ids.push_back(*id);
-  }
-  for (const uint64_t id : ids) keys_.remove(database_, id, {record.charge.time.unix_ms, record.sequence});
+  if (progress_.partition.is_whole()) return ids;
+  removal.names.append_range(clearings_of(record));
+  removal.was_fraud = was_ever_fraud(record);
+  share(std::move(removal));
   return ids;
 }
 

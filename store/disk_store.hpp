@@ -14,6 +14,7 @@
 #include "store/disk/merchant_table.hpp"
 #include "store/disk/record_table.hpp"
 #include "store/disk/score_histograms.hpp"
+#include "store/disk/shared_outbox.hpp"
 #include "store/disk/store_folder.hpp"
 #include "store/disk/store_options.hpp"
 #include "store/disk/waiting_table.hpp"
@@ -60,7 +61,7 @@ class DiskStore final : public Storage {
     return lists_.change(list, changes);
   }
   std::optional<Waiting> take_waiting(std::string_view id, bool names_clearing) override {
-    return waiting_.take(id, names_clearing);
+    return waiting_.take(Name::of(id, names_clearing));
   }
   bool keep_waiting(const Waiting& waiting, int64_t now_ms) override { return waiting_.keep(waiting, now_ms); }
 
@@ -76,6 +77,10 @@ class DiskStore final : public Storage {
   size_t erase(const CardKeys& card, const Author& author) override;
   bool reissue(const CardKeys& card, const CardKeys& replacement, const Author& author) override;
   void audit(const std::string& action, const std::string& detail, const Author& author) override;
+
+  void share(SharedChange change) override { outbox_.add(change); }
+  void receive(size_t partition, const SharedChange& change) override;
+  std::optional<size_t> partition_with(const Name& name) override { return records_.partition_with(name); }
 
   // True if the charge's card has been erased since it arrived. Its id then gets a tombstone, as if it had been stored.
   bool drop_if_erased(const WebhookCharge& waiting);
@@ -93,8 +98,9 @@ class DiskStore final : public Storage {
   RecordTable& records() { return records_; }
   WaitingTable& waiting() { return waiting_; }
 
-  // Takes a charge out of the memories of its keys and counters, and returns their ids.
-  std::vector<uint64_t> remove_from_keys(const Record& record);
+  // Takes a charge out of the memories of its keys and counters, in the other partitions too, and returns their ids.
+  // `removal` has what else those must drop.
+  std::vector<uint64_t> remove_from_keys(const Record& record, SharedRemoval removal);
 
   // Null unless the card is in the cache.
   const StoredMemory* cached(const CardKey& owner) const { return cards_.cached(owner); }
@@ -104,7 +110,11 @@ class DiskStore final : public Storage {
   void stage();
   void move_counted(const Record& record, const CardKey& from);
   void move_charges(const CardKey& from, const CardKey& to);
-  size_t erase_key(const CardKey& card, const Author& author);
+  size_t erase_key(const CardKey& card, const Author& author, const SharedErasure* elsewhere = nullptr);
+  void drop_if_idle(uint64_t merchant_tag, int64_t horizon_ms);
+  void note_elsewhere(const Name& name, size_t partition);
+  void take_removal(const SharedRemoval& removal);
+
   Database database_;
   RecordTable records_;
   ErasureJournal erasures_;
@@ -118,6 +128,7 @@ class DiskStore final : public Storage {
   KeyTable keys_;
   ListTable lists_{database_, progress_};
   WaitingTable waiting_{database_, progress_};
+  SharedOutbox outbox_{database_, progress_};
   bool commits_ = true;
   std::optional<std::string> unknown_id_;  // The last id that `find` did not know: `was_erased` asks next.
 };

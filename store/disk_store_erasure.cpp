@@ -57,7 +57,7 @@ Traces erase_keys(DiskStore& store, const CardKey& owner) {
           const Record record = codec::decode_record(stored.second, owner, keys::number_in(key));
           store.records().replace_with_tombstone(record);
           traces.add(record.sequence, record.charge.time.unix_ms);
-          for (const uint64_t id : store.remove_from_keys(record)) traces.add_key(id);
+          for (const uint64_t id : store.remove_from_keys(record, {})) traces.add_key(id);
           ++traces.records;
         } else if (key.starts_with(keys::part(space, keys::Part::kEntry))) {
           const Entry entry = codec::decode_entry(stored.second, keys::number_in(key), vector);
@@ -83,7 +83,7 @@ void record_erasure(Database& database, const Erasure& erasure, const std::optio
 
 }  // namespace
 
-size_t DiskStore::erase_key(const CardKey& card, const Author& author) {
+size_t DiskStore::erase_key(const CardKey& card, const Author& author, const SharedErasure* elsewhere) {
   CardKey owner = card;
   database_.try_reading([&] { owner = this->owner(card); });
   std::vector<CardKey> linked;
@@ -91,6 +91,12 @@ size_t DiskStore::erase_key(const CardKey& card, const Author& author) {
   for (const CardKey& follower : linked) database_.erase(keys::part(keys::space(follower), keys::Part::kAlias));
   if (cached(owner) != nullptr) memory(owner).remove_if([](uint32_t /*slot*/) { return true; });
   Traces traces = erase_keys(*this, owner);
+  if (elsewhere != nullptr) {
+    traces.records += elsewhere->charges;
+    traces.key_ranges.insert_range(elsewhere->ranges);
+  } else if (!progress_.partition.is_whole()) {
+    share(SharedErasure{owner, author.name, author.time_ms, traces.records, {std::from_range, traces.key_ranges}});
+  }
   keys_.drop(database_, card_id(owner));
   traces.add_key(card_id(owner));
   for (const CardKey& follower : linked) traces.add_key(card_id(follower));
@@ -98,8 +104,8 @@ size_t DiskStore::erase_key(const CardKey& card, const Author& author) {
     shared->remove_if([&](uint32_t slot) { return traces.sequences.contains((*shared)[slot].sequence); });
   // Recorded even for a card with nothing here, because an older backup may still have it. A follower's old charges,
   // from before a merge, may be in the files too.
-  const bool is_in_files =
-      !traces.sequences.empty() || !progress_.list_sizes.empty() || database_.health().damaged_places > 0;
+  const bool is_in_files = !traces.sequences.empty() || traces.records > 0 || !progress_.list_sizes.empty() ||
+                           database_.health().damaged_places > 0;
   linked.push_back(owner);
   for (const CardKey& each : linked) lists_.erase_card(card_id(each));
   // Entries that were removed earlier may be in the files too.
@@ -131,7 +137,7 @@ bool DiskStore::drop_if_erased(const WebhookCharge& waiting) {
       !records_.find(charge.id).erased)
     return false;
   if (const std::string id_key = waiting.tombstone_key(records_); !database_.get(id_key)) {
-    records_.add_tombstone(id_key, {charge.time.unix_ms, progress_.next_sequence++},
+    records_.add_tombstone(id_key, {charge.time.unix_ms, progress_.take_sequence()},
                            {0, RecordTable::request_of(charge), !waiting.approved.value_or(false)});
   }
 

@@ -9,6 +9,25 @@
 
 namespace precedent {
 
+void GroupCommit::Figures::add(const Figures& other) {
+  cache.cards += other.cache.cards;
+  cache.bytes += other.cache.bytes;
+  cache.hits += other.cache.hits;
+  cache.misses += other.cache.misses;
+  cache.rebuilt_graphs += other.cache.rebuilt_graphs;
+  health.damaged_places += other.health.damaged_places;
+  health.write_stalls += other.health.write_stalls;
+  health.is_stalled = health.is_stalled || other.health.is_stalled;
+  queued += other.queued;
+  commits += other.commits;
+  failures += other.failures;
+  // Each hears of the others' charges, and has the same follow-ups waiting.
+  charges = std::max(charges, other.charges);
+  waiting = std::max(waiting, other.waiting);
+  if (counters_off.empty()) counters_off = other.counters_off;
+  ready = ready && other.ready;
+}
+
 GroupCommit::GroupCommit(StoreFolder& folder, Setup setup) : folder_(folder), setup_(std::move(setup)) {
   open();
   thread_ = std::thread([this] { run(); });
@@ -84,7 +103,9 @@ void GroupCommit::open() {
 void GroupCommit::note_figures() {
   figures_.cache = store_->cache_figures();
   figures_.waiting = store_->progress().waiting;
-  figures_.charges = store_->progress().next_sequence;
+  figures_.charges = store_->progress().all_charges();
+  figures_.shared = store_->progress().shared;
+  figures_.is_filling = engine_->is_filling_counters();
   figures_.counters_off = engine_->counters_off();
 }
 
@@ -178,6 +199,8 @@ void GroupCommit::judge(std::span<Work> works) {
     if (!work.task) continue;
     engine_->finish();
     work.damaged = !store_->database().try_reading([&] { work.task(work, *store_, *engine_); });
+    work.shared = store_->progress().shared;
+    work.shared_digest = store_->progress().shared_digest;
   }
   engine_->finish();
 }
@@ -191,8 +214,8 @@ void GroupCommit::start_commit() {
     weight += work.weight;
     for (const Event& event : work.events) {
       if (event.kind == Event::Kind::kReload) rulebook = *event.operation->rulebook;
-      const bool answered =
-          event.is_scored() && event.status != Event::Status::kConflict && event.status != Event::Status::kDamaged;
+      const bool answered = event.is_scored() && event.status != Event::Status::kConflict &&
+                            event.status != Event::Status::kDamaged && event.status != Event::Status::kElsewhere;
       work.cited.push_back(
           answered ? Cited::by(event.record, store_->records(), store_->cached(event.record.charge.card)) : Cited());
     }

@@ -33,6 +33,7 @@ struct LogRecord {
   uint64_t serial = 0;
   std::optional<Heartbeat> heartbeat{};
   std::optional<std::string> answers_topic{};  // For a change of rulebook: where answers go from here on, if anywhere.
+  std::optional<std::pair<size_t, uint64_t>> received{};  // A partition, and how many of its changes have now come.
 };
 
 // One request's share of a commit. It needs no lock: it is moved from thread to thread, and one owns it at a time.
@@ -55,6 +56,12 @@ struct Work {
   std::string refusal{};       // Why it was not, if trying again would not help.
   bool damaged = false;        // The task could not be done.
   std::vector<Cited> cited{};  // For each event.
+  // If it has a task: the store's `Progress::shared` and its digest after that.
+  uint64_t shared = 0;
+  uint64_t shared_digest = 0;
+  // For a cluster's command that does nothing: by partition, how many of its changes had come here by then.
+  std::vector<uint64_t> received{};
+  std::string answer{};  // Another node's, to a query.
 
   size_t weight = 0;  // How much it counts towards `max_queue`. `offer` sets it.
 };
@@ -90,8 +97,13 @@ class GroupCommit {
     uint64_t failures = 0;
     uint64_t charges = 0;  // Ever learned.
     uint64_t waiting = 0;  // Ids that follow-ups wait for.
+    uint64_t shared = 0;   // Changes that it has had for other partitions, whether or not they are on the disk yet.
     std::vector<std::string> counters_off{};
+    bool is_filling = false;
     bool ready = false;
+
+    // Takes in those of another partition's store.
+    void add(const Figures& other);
   };
 
   // Throws if the store cannot be opened now.

@@ -40,6 +40,10 @@ class VolatileStore final : public Storage {
   std::optional<int64_t> listed_until(uint64_t list, Grouping::Group group) override;
   // It keeps only their times of expiry.
   std::optional<size_t> change_list(uint64_t list, std::span<const ListChange> changes) override;
+  void share(SharedChange change) override { shared_.push_back(std::move(change)); }
+  // Those since the last call.
+  std::vector<SharedChange> take_shared() { return std::exchange(shared_, {}); }
+
   void commit() override;
   // Cards trim themselves as they are used, and nothing here outlives the run.
   bool may_expire(int64_t /*horizon_ms*/) const override { return false; }
@@ -52,6 +56,7 @@ class VolatileStore final : public Storage {
   std::unique_ptr<Tables> tables_;
   std::vector<Memory*> touched_;
   std::vector<KeyMemory*> touched_keys_;
+  std::vector<SharedChange> shared_;
   Progress progress_;
   Memory cohort_;
   Memory known_frauds_;

@@ -77,6 +77,10 @@ struct Arguments {
   std::string kafka;
   std::string topic;
   std::string snapshots;
+  size_t partitions = 0;
+  std::string hold;
+  bool forget_spellings = false;
+  bool discard_answers = false;
 
   // restore, erase
   std::string backup;

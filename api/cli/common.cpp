@@ -72,6 +72,8 @@ ServiceConfig configure(const Arguments& arguments) {
   if (!arguments.kafka.empty()) config.kafka.brokers = arguments.kafka;
   if (!arguments.topic.empty()) config.kafka.topic = arguments.topic;
   if (!arguments.snapshots.empty()) config.kafka.snapshots = arguments.snapshots;
+  if (arguments.partitions > 0) config.kafka.partitions = arguments.partitions;
+  if (!arguments.hold.empty()) config.kafka.hold = arguments.hold;
   if (!arguments.encoding.empty()) config.input.encoding = arguments.encoding;
   if (!arguments.label_delay.empty()) {
     config.input.label_delay_ms = read_duration_ms(arguments.label_delay);

@@ -10,6 +10,7 @@
 #include "api/cli/arguments.hpp"
 #include "api/input/config/model_file.hpp"
 #include "engine/base/errors.hpp"
+#include "engine/recall/partition.hpp"
 #include "store/disk/files.hpp"
 #include "store/disk/store_folder.hpp"
 
@@ -93,6 +94,8 @@ class CommandLine {
   void joins_cluster() {
     text("--kafka", given_.kafka, "HOST:PORT,...", "The brokers that hold a cluster's log");
     text("--topic", given_.topic, "NAME", "The log's topic, which is created if need be (default: precedent)");
+    count("--partitions", given_.partitions, 1, Partition::kMost,
+          "How many parts the cluster's cards are spread over (default: 1)");
     text("--snapshots", given_.snapshots, "DIR",
          "A folder that the nodes share, for snapshots that new ones start from");
   }
@@ -103,9 +106,14 @@ class CommandLine {
     needs_store();
     joins_cluster();
     text("--model", given_.model, "FILE", "A model, for the means that text is centred on");
+    text("--out", given_.out, "DIR", "A new folder for the partitions, if there are several");
+    flag("--forget-spellings", given_.forget_spellings,
+         "Partition a store from before format 3, which has no card under an odd spelling");
 
     command("detach", "Make a replica that is not being served an ordinary store", "--store cards", run_detach);
-    needs_store();
+    needs_store("The replica, or a folder that has every partition");
+    text("--out", given_.out, "DIR", "A new folder, for the store that partitions are joined into");
+    flag("--discard-answers", given_.discard_answers, "Go on even if some answers may not have been published");
   }
 
   void add_scoring() {
@@ -122,6 +130,8 @@ class CommandLine {
     text("--summary", given_.summary, "FILE", "Write a summary in JSON");
     reads_lists();
     list("--keep", given_.keep, "COLUMN", "Copy a column into the scores");
+    count("--partitions", given_.partitions, 1, Partition::kMost,
+          "Score as a cluster of this many would, if each heard of the others a second late");
     count("--top", given_.top, 0, 10'000,
           "Cards to list in the summary, each by its most suspicious charge (default: 20)");
 
@@ -144,6 +154,7 @@ class CommandLine {
     text("--shadow", given_.shadow, "FILE", "A second model, whose answers are recorded and never used");
     text("--listen", given_.listen, "HOST:PORT", "The address (default: 127.0.0.1:8080)");
     joins_cluster();
+    text("--hold", given_.hold, "0,4-7", "The partitions that this node keeps (default: all)");
   }
 
   void add_rules() {

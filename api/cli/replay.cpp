@@ -10,6 +10,9 @@
 namespace precedent {
 
 void run_replay(const Arguments& arguments) {
+  if (arguments.partitions > 1 && (!arguments.store.empty() || !arguments.lists.empty()))
+    throw InputError(
+        "--partitions takes neither --store nor --list. To spread a store over partitions, use `precedent seed`");
   Config config = configure(arguments);
   const std::shared_ptr<const Model> model = load_model(arguments.model, config.settings);
   // A kept column may be the card.
@@ -25,7 +28,8 @@ void run_replay(const Arguments& arguments) {
                    .threads = thread_count(arguments),
                    .write = [&](std::string_view text) { out.write(text); },
                    .on_progress = [&](size_t done, size_t total) { progress.show(done, total); },
-                   .lists = arguments.lists},
+                   .lists = arguments.lists,
+                   .partitions = std::max<size_t>(arguments.partitions, 1)},
                   config, model, bad);
   }();
   out.finish();

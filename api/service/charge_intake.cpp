@@ -70,7 +70,9 @@ void ChargeIntake::admit(const rd_kafka_message_t& message) {
     auto [charge, card] = read_charge(parse_json(payload_of(message)), service_.config().input.time.zone);
     service_.admit(std::move(charge), card, command_);
     places_.push_back(place);
-    if (is_card_number(standard_card(card)) && !std::exchange(has_seen_number_, true))
+    if (has_seen_number_) return;
+    has_seen_number_ = is_card_number(standard_card(card));
+    if (has_seen_number_)
       log_event(Level::kWarning, "card_numbers_in_topic",
                 {{"topic", topic_}, {"remedy", "write tokens to it instead"}});
   } catch (const InputError& error) {

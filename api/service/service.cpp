@@ -10,6 +10,7 @@
 #include "api/input/fields/clock.hpp"
 #include "api/input/fields/values.hpp"
 #include "api/service/commands/rulebooks.hpp"
+#include "api/service/forms/queries.hpp"
 #include "api/service/http/log.hpp"
 #include "api/service/kafka/membership.hpp"
 #include "engine/base/errors.hpp"
@@ -24,15 +25,9 @@ constexpr size_t kEmbeddingThreads = 4;
 constexpr size_t kMaxEmbeddingsWaiting = 64;
 
 std::string hashing_key_for(const std::filesystem::path& store, const Secrets& secrets, const KafkaOptions& kafka) {
-  return kafka.is_on() ? cluster_hashing_key(store, secrets)
+  check_layout(store, kafka);
+  return kafka.is_on() ? cluster_hashing_key(store, secrets, kafka)
                        : find_hashing_key(store, secrets).value_or(random_secret());
-}
-
-StoreFolder take_store(const std::filesystem::path& store, const ServiceConfig& config, const std::string& key,
-                       const Secrets& secrets) {
-  StoreFolder folder(store, config.settings.encoder.fingerprint(), key, secrets);
-  start_from_snapshot(folder, config.kafka);
-  return folder;
 }
 
 DatabaseOptions logging_damage(DatabaseOptions options, bool is_replica) {
@@ -68,7 +63,7 @@ Problem unavailable() {
 
 Problem not_stored(const Work& work) { return work.refusal.empty() ? unavailable() : Problem(413, work.refusal); }
 
-Service::Service(ServiceConfig config, Paths paths, Loop& loop, DatabaseOptions database)
+Service::Service(ServiceConfig config, Paths paths, Loop& loop, const DatabaseOptions& database)
     : config_(std::move(config)),
       paths_(std::move(paths)),
       loop_(loop),
@@ -76,22 +71,25 @@ Service::Service(ServiceConfig config, Paths paths, Loop& loop, DatabaseOptions 
       rulebook_(load_rulebook(source_, config_)),
       secrets_(paths_.store, config_.secrets),
       hashing_key_(hashing_key_for(paths_.store, secrets_, config_.kafka)),
-      folder_(take_store(paths_.store, config_, hashing_key_, secrets_)),
+      stores_(paths_.store, config_.kafka, config_.settings.encoder.fingerprint(), hashing_key_, secrets_),
       keyring_(secrets_),
       encoder_(config_.settings.encoder),
       certificate_(certificate_of(config_.server)),
       embedding_(config_.settings.encoder, config_.embedder),
       effects_{[this](const Rulebook& rulebook, const RulebookChange& change) { take_rulebook(rulebook, change); },
-               [this] { authorisations_.fallbacks().drop_erased(); }},
-      commits_(folder_, commit_setup(std::move(database))),
-      log_(open_log()),
+               [this] { authorisations_.fallbacks().drop_erased(); },
+               [this](size_t partition, const std::string& query, const std::function<void(std::string)>& answer) {
+                 answer_here(*stores_.find(partition), query_from_bytes(query),
+                             [answer](const Json& found) { answer(query_to_bytes(found)); });
+               }},
+      log_(open_log(database)),
       embedding_pool_("embedding", embedding_.is_needed() ? kEmbeddingThreads : 0, kMaxEmbeddingsWaiting) {
   fill_counters();
   authorisations_.resume();
   loop_.post([this] { purge_later(); });
 }
 
-GroupCommit::Setup Service::commit_setup(DatabaseOptions database) {
+GroupCommit::Setup Service::commit_setup(size_t partition, DatabaseOptions database) {
   const bool is_replica = config_.kafka.is_on();
   GroupCommit::Setup setup{config_.settings,
                            rulebook_,
@@ -101,14 +99,16 @@ GroupCommit::Setup Service::commit_setup(DatabaseOptions database) {
                            [this](std::function<void()> job) { loop_.post(std::move(job)); },
                            log_notice,
                            [this](DiskStore& store, Rulebook& rulebook) { open_rules(store, rulebook); }};
-  if (is_replica) set_up_replica(setup);
+  if (is_replica) set_up_replica(partition, setup);
   return setup;
 }
 
 Service::~Service() {
-  try {
-    commits_.view()->stop_purging();
-  } catch (const StoreError&) {  // It is down, and so is any purge.
+  for (const HeldStore& store : stores_.all()) {
+    try {
+      store.commits->view()->stop_purging();
+    } catch (const StoreError&) {  // It is down, and so is any purge.
+    }
   }
 }
 
@@ -152,12 +152,12 @@ void Service::admit(const std::string& id, bool names_clearing, FollowUp follow_
 }
 
 void Service::enqueue(Command command, Done done) {
-  if (Work nothing; !has_rulebook() && command.task != Command::Task::kRulebook) return done(nothing);
+  if (!has_rulebook() && command.task != Command::Task::kRulebook) return refuse_command(done);
   command.time_ms = now_ms();
   for (Event& event : command.events) {
     if (event.kind == Event::Kind::kCharge) event.masked_id = masked_id(event.record.charge.id);
   }
-  log_->append(std::move(command), [this, done = std::move(done)](Work& finished) {
+  dispatcher_.submit(std::move(command), [this, done = std::move(done)](Work& finished) {
     for (const Event& event : finished.events) {
       if (finished.stored && event.kind == Event::Kind::kCharge && event.status == Event::Status::kDone)
         metrics_.count_answer(event.record.answer);
@@ -192,13 +192,37 @@ void Service::submit(Command command, Done done) {
   loop_.after(config_.embedder.deadline_ms, [go] { go(nullptr); });
 }
 
-void Service::read(std::function<Response(Database&)> read, Reply reply) {
+void Service::catch_up(std::function<void(bool)> then) {
+  log_->catch_up(stores_.first().partition, [then = std::move(then)](const Work& work) { then(work.stored); });
+}
+
+void Service::ask(size_t partition, const Json& query, std::function<void(Json)> then) {
+  const GroupCommit* store = stores_.find(partition);
+  if (partition == stores_.first().partition) return answer_here(*store, query, std::move(then));
+  const Done done = [this, store, query, then = std::move(then)](const Work& work) {
+    if (!work.stored) return then(failed_query(unavailable()));
+    store == nullptr ? then(query_from_bytes(work.answer)) : answer_here(*store, query, then);
+  };
+  store == nullptr ? log_->ask(partition, query_to_bytes(query), done) : log_->catch_up(partition, done);
+}
+
+void Service::answer_here(const GroupCommit& store, Json query, std::function<void(Json)> then) {
+  auto answer = std::make_shared<Json>(failed_query(unavailable()));
+  const auto read = [answer, query = std::move(query)](Database& database) {
+    *answer = answer_query(database, query);
+    return Response();
+  };
+  read_from(store, read,
+            [answer, then = std::move(then)](const Response& /*in the answer*/) { then(std::move(*answer)); });
+}
+
+void Service::read_from(const GroupCommit& store, std::function<Response(Database&)> read, Reply reply) {
   // Shared, so that only the loop's thread ever lets go of the connection.
   auto kept = std::make_shared<Reply>(std::move(reply));
-  const bool started = reading_.offer([this, read = std::move(read), kept]() mutable {
+  const bool started = reading_.offer([this, &store, read = std::move(read), kept]() mutable {
     Response response;
     try {
-      response = read(*commits_.view());
+      response = read(*store.view());
     } catch (...) {
       response = Problem::from_current_exception().response();
     }
@@ -208,23 +232,26 @@ void Service::read(std::function<Response(Database&)> read, Reply reply) {
 }
 
 // A few at a time, so that no charge waits for it.
-void Service::drop_lapsed(size_t left) {
+void Service::drop_lapsed(size_t partition, size_t left) {
   if (left == 0) return;
-  enqueue({.task = Command::Task::kDropLapsed}, [this, left](const Work& done) {
-    drop_lapsed(done.stored ? left - std::min(left, Command::kLapsedAtOnce) : 0);
-  });
+  log_->append(partition, {.task = Command::Task::kDropLapsed, .time_ms = now_ms()},
+               [this, partition, left](const Work& done) {
+                 drop_lapsed(partition, done.stored ? left - std::min(left, Command::kLapsedAtOnce) : 0);
+               });
 }
 
 void Service::purge_later() {
-  drop_lapsed(commits_.figures().waiting);
+  for (const HeldStore& store : stores_.all()) drop_lapsed(store.partition, store.commits->figures().waiting);
   // One may be waiting already, and will do.
-  static_cast<void>(purging_.offer([this] { purge(); }));
+  static_cast<void>(purging_.offer([this] {
+    for (HeldStore& store : stores_.all()) purge(*store.commits);
+  }));
   loop_.after(config_.server.purge_ms, [this] { purge_later(); });
 }
 
-void Service::purge() {
+void Service::purge(GroupCommit& commits) {
   try {
-    const std::unique_ptr<Database> view = commits_.view();
+    const std::unique_ptr<Database> view = commits.view();
     std::vector<std::string> unpurged = unpurged_erasures(*view);
     if (unpurged.empty() || !purge_files(*view, unpurged)) return;
     log_event(Level::kInfo, "purged", {{"erasures", unpurged.size()}});
@@ -234,7 +261,7 @@ void Service::purge() {
       for (const std::string& key : done) store.database().erase(key);
     };
     // If this is refused, the next round purges them again.
-    static_cast<void>(commits_.offer(work));
+    static_cast<void>(commits.offer(work));
   } catch (const std::exception& error) {
     log_event(Level::kWarning, "purge_failed", {{"cause", error.what()}});
   }

@@ -11,10 +11,11 @@
 #include "api/input/embedders/embedding_stage.hpp"
 #include "api/input/fields/list_values.hpp"
 #include "api/service/authorisations.hpp"
-#include "api/service/commands/command_log.hpp"
+#include "api/service/commands/dispatcher.hpp"
 #include "api/service/http/keyring.hpp"
 #include "api/service/http/loop.hpp"
 #include "api/service/http/message.hpp"
+#include "api/service/kafka/held_stores.hpp"
 #include "api/service/metrics.hpp"
 #include "api/service/service_config.hpp"
 #include "engine/base/thread_pool.hpp"
@@ -25,8 +26,8 @@ namespace precedent {
 
 // Everything behind the routes: the store, the rulebook, the keys, and the threads that work on them. Only the loop's
 // thread calls it, and every callback comes back on that thread. The pools' threads use only `config_`, `paths_`,
-// `secrets_`, `hashing_key_` and `certificate_`, which never change, and `commits_`, `embedding_` and `loop_.post`,
-// which are thread-safe.
+// `secrets_`, `hashing_key_` and `certificate_`, which never change, and the stores' commits, `embedding_` and
+// `loop_.post`, which are thread-safe.
 class Service {
  public:
   struct Paths {
@@ -36,7 +37,7 @@ class Service {
     std::filesystem::path shadow{};
   };
 
-  Service(ServiceConfig config, Paths paths, Loop& loop, DatabaseOptions database = {});
+  Service(ServiceConfig config, Paths paths, Loop& loop, const DatabaseOptions& database = {});
 
   // Stops any purge, and finishes what is queued.
   ~Service();
@@ -48,10 +49,10 @@ class Service {
   const RuleVersion& rule_version() const { return rule_version_; }
   const Keyring& keyring() const { return keyring_; }
   Encoder& encoder() { return encoder_; }
-  const GroupCommit& commits() const { return commits_; }
+  const HeldStores& stores() const { return stores_; }
   CommandLog& log() { return *log_; }
   // Whether it takes requests now.
-  bool is_ready() const { return has_rulebook() && log_->is_ready() && commits_.figures().ready; }
+  bool is_ready() const { return has_rulebook() && log_->is_ready() && stores_.figures().ready; }
   Metrics& metrics() { return metrics_; }
   Loop& loop() const { return loop_; }
 
@@ -74,8 +75,14 @@ class Service {
 
   // As `CommandLog::append`, once the charges have their embeddings.
   void submit(Command command, Done done);
-  // Replies with what `read` makes of the store, off the loop's thread. It may throw whatever makes a Problem.
-  void read(std::function<Response(Database&)> read, Reply reply);
+  // Tells `then` once the first store has all that any node has acknowledged, or that it could not be sure of that.
+  void catch_up(std::function<void(bool)> then);
+  // Replies with what `read` makes of the first store, off the loop's thread. It may throw whatever makes a Problem.
+  void read(std::function<Response(Database&)> read, Reply reply) {
+    read_from(*stores_.first().commits, std::move(read), std::move(reply));
+  }
+  // Has a partition answer one of queries.hpp, here or on another node. The first store must have caught up.
+  void ask(size_t partition, const Json& query, std::function<void(Json)> then);
   // Reads the models, the rules and the keys again. If anything is wrong with one, all stay as they were. The
   // reply names the changes that need a restart, and the attributes in rules that no charge has had.
   // A node gives its cluster only what has changed in its files since it last read them, unless it is told to give all.
@@ -109,7 +116,9 @@ class Service {
 
   // A cluster has none until one of its nodes has put its own in the log.
   bool has_rulebook() const { return !config_.kafka.is_on() || source_.revision > 0; }
-  GroupCommit::Setup commit_setup(DatabaseOptions database);
+  GroupCommit::Setup commit_setup(size_t partition, DatabaseOptions database);
+  void read_from(const GroupCommit& store, std::function<Response(Database&)> read, Reply reply);
+  void answer_here(const GroupCommit& store, Json query, std::function<void(Json)> then);
   void enqueue(Command command, Done done);
 
   // In service_rules.cpp.
@@ -124,22 +133,23 @@ class Service {
   void adopt_next();
   void finish_change(const Response& response);
   void fill_counters();
+  void fill_counters(size_t partition);
   std::set<std::string> unseen_attributes(const Policy& policy) const;
 
   // In service_cluster.cpp.
-  std::unique_ptr<CommandLog> open_log();
-  void set_up_replica(GroupCommit::Setup& setup);
-  void open_clusters_rules(DiskStore& store, Rulebook& rulebook);
-  void on_heartbeat();
+  std::unique_ptr<CommandLog> open_log(const DatabaseOptions& database);
+  void set_up_replica(size_t partition, GroupCommit::Setup& setup);
+  void open_clusters_rules(size_t partition, DiskStore& store, Rulebook& rulebook);
+  void on_heartbeat(size_t partition);
   std::string fingerprint_rules(const std::string& text);
   std::vector<std::string> files_not_in_force() const;
   void note_own_files(const RulebookChange& in_force);
   RulebookChange choose_for_cluster(const Change& change);
 
-  void drop_lapsed(size_t left);
+  void drop_lapsed(size_t partition, size_t left);
 
   void purge_later();
-  void purge();
+  static void purge(GroupCommit& commits);
 
   ServiceConfig config_;
   Paths paths_;
@@ -154,22 +164,22 @@ class Service {
   Secrets secrets_;
   std::string hashing_key_;
   Hmac keyed_{hashing_key_};
-  StoreFolder folder_;
-  const bool has_old_cards_ = folder_.marker().has_old_cards;
+  HeldStores stores_;
+  const bool has_old_cards_ = stores_.first().folder.marker().has_old_cards;
   Keyring keyring_;
   Encoder encoder_;
   std::string certificate_;  // A fingerprint of the one in use.
   std::set<std::string, std::less<>> seen_attributes_;
   RuleVersion rule_version_;
   std::deque<Change> changes_;  // One at a time, so that each version follows the last. The first is under way.
-  bool is_filling_ = false;
+  std::set<size_t> filling_;    // The partitions with a step under way.
   Metrics metrics_;
   Authorisations authorisations_{*this, paths_.store};
   EmbeddingStage embedding_;
   const Effects effects_;
-  GroupCommit commits_;
   std::unique_ptr<CommandLog> log_;
-  ThreadPool reading_{"reading", 2, 64};
+  Dispatcher dispatcher_{*log_, loop_, config_.kafka.partitions, config_.kafka.timeout_ms};
+  ThreadPool reading_{"reading", 2, 64 * stores_.all().size()};
   ThreadPool reloading_{"reloading", 1, 4};
   ThreadPool purging_{"purging", 1, 1};
   ThreadPool embedding_pool_;

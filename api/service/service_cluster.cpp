@@ -13,17 +13,20 @@
 
 namespace precedent {
 
-std::unique_ptr<CommandLog> Service::open_log() {
-  if (!config_.kafka.is_on()) return std::make_unique<LocalLog>(commits_, effects_);
-  return std::make_unique<KafkaLog>(Node{config_, config_.kafka, hashing_key_, commits_, effects_, loop_}, paths_.store,
-                                    config_.server.max_queue, [this] { on_heartbeat(); });
+std::unique_ptr<CommandLog> Service::open_log(const DatabaseOptions& database) {
+  stores_.open([&](size_t partition) { return commit_setup(partition, database); });
+  if (!config_.kafka.is_on()) return std::make_unique<LocalLog>(*stores_.all().front().commits, effects_);
+  return std::make_unique<KafkaLog>(Node{config_, config_.kafka, hashing_key_, effects_, loop_}, stores_,
+                                    config_.server.max_queue, [this](size_t partition) { on_heartbeat(partition); });
 }
 
-void Service::set_up_replica(GroupCommit::Setup& setup) {
+void Service::set_up_replica(size_t partition, GroupCommit::Setup& setup) {
   setup.store.may_be_replica = true;
   // What a power cut takes from a replica, the log gives it again.
   setup.database.sync = false;
-  setup.prepare = [this](DiskStore& store, Rulebook& rulebook) { open_clusters_rules(store, rulebook); };
+  setup.prepare = [this, partition](DiskStore& store, Rulebook& rulebook) {
+    open_clusters_rules(partition, store, rulebook);
+  };
   setup.before_commit = [&loop = loop_](std::span<const Work> works, DiskStore& store) {
     try {
       record_in_replica(works, store);
@@ -39,16 +42,17 @@ std::string Service::fingerprint_rules(const std::string& text) {
 }
 
 // A node's own files count only when it is told to reload, or all would change at each restart of one.
-void Service::open_clusters_rules(DiskStore& store, Rulebook& rulebook) {
-  check_node_store(store, config_, paths_.store);
+void Service::open_clusters_rules(size_t partition, DiskStore& store, Rulebook& rulebook) {
+  const Partition own{partition, config_.kafka.partitions};
+  check_node_store(store, shared_settings(config_, config_.kafka), own, partition_folder(paths_.store, own));
   own_files_.rules = fingerprint_rules(config_.text);
-  const RulebookChange change{RulebookSource::of(store.database()).value_or(source_),
+  const RulebookChange change{RulebookSource::of(store.database()).value_or(own_files_.source),
                               latest_rule_version(store.database())};
   rulebook = load_rulebook(change, config_, hashing_key_);
   take_rulebook(rulebook, change);
 }
 
-void Service::on_heartbeat() {
+void Service::on_heartbeat(size_t partition) {
   if (!has_rulebook()) {
     if (!changes_.empty()) return;
     Change first{"rules",   "configuration",  "", config_.text, [](const Response& /*logged*/) {},
@@ -56,7 +60,7 @@ void Service::on_heartbeat() {
     first.gives_all = first.is_first = true;
     return queue_change(std::move(first));
   }
-  fill_counters();
+  fill_counters(partition);
   if (std::exchange(has_compared_files_, true)) return;
   const std::vector<std::string> unused = files_not_in_force();
   if (unused.empty()) return;

@@ -79,6 +79,8 @@ void Service::open_rules(DiskStore& store, Rulebook& rulebook) {
 }
 
 void Service::take_rulebook(const Rulebook& rulebook, const RulebookChange& change) {
+  // Each partition that the node holds tells of it.
+  if (change.source.revision < source_.revision) return;
   rulebook_ = rulebook;
   source_ = change.source;
   rule_version_ = change.rules;
@@ -223,16 +225,17 @@ void Service::adopt_next() {
       return finish_change(not_stored(finished).response());
     }
     if (finished.events.empty()) {
-      // Another node's change came first, and is in force by now. This one is worked out again from that.
+      // Another node's change came first. This one is worked out again from that, once it has come here.
+      constexpr int64_t kRetryMs = 25;
       if (own.is_first) changes_.pop_front();
-      if (!changes_.empty()) adopt_next();
+      if (!changes_.empty()) loop_.after(kRetryMs, [this] { adopt_next(); });
       return;
     }
     if (own.keyring) keyring_ = *own.keyring;
     if (own.loaded) metrics_.note_settings_awaiting_restart(own.need_restart.size());
     if (own.loaded && config_.kafka.is_on() && !files_not_in_force().empty())
       loaded["files_not_in_force"] = files_not_in_force();
-    if (const std::vector<std::string> off = commits_.figures().counters_off; !off.empty())
+    if (const std::vector<std::string> off = stores_.figures().counters_off; !off.empty())
       loaded["counters_filling"] = off;
     log_event(is_plain ? Level::kInfo : Level::kWarning, "reloaded", {{"by", own.by}, {"loaded", loaded}});
     fill_counters();
@@ -241,14 +244,24 @@ void Service::adopt_next() {
 }
 
 void Service::fill_counters() {
-  constexpr int64_t kRetryMs = 250;
+  for (const HeldStore& store : stores_.all()) fill_counters(store.partition);
+}
+
+void Service::fill_counters(size_t partition) {
+  constexpr int64_t kRetryMs = 100;
   // A store that has failed may go back to before they were on.
-  const GroupCommit::Figures store = commits_.figures();
-  if ((store.ready && store.counters_off.empty()) || std::exchange(is_filling_, true)) return;
-  enqueue({.task = Command::Task::kFillCounters}, [this](const Work& done) {
-    is_filling_ = false;
-    done.stored && !done.damaged ? fill_counters() : loop_.after(kRetryMs, [this] { fill_counters(); });
-  });
+  const GroupCommit& commits = *stores_.find(partition);
+  const GroupCommit::Figures store = commits.figures();
+  if (!has_rulebook() || (store.ready && store.counters_off.empty()) || !filling_.insert(partition).second) return;
+  log_->append(partition, {.task = Command::Task::kFillCounters, .time_ms = now_ms()},
+               [this, &commits, partition](const Work& done) {
+                 const auto go_on = [this, partition] {
+                   filling_.erase(partition);
+                   fill_counters(partition);
+                 };
+                 // One that has filled waits for the other partitions.
+                 done.stored && !done.damaged && commits.figures().is_filling ? go_on() : loop_.after(kRetryMs, go_on);
+               });
 }
 
 }  // namespace precedent

@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "engine/charge/currency.hpp"
@@ -18,12 +19,14 @@
 #include "engine/recall/list_entry.hpp"
 #include "engine/recall/memory.hpp"
 #include "engine/recall/merchant.hpp"
+#include "engine/recall/partition.hpp"
+#include "engine/recall/shared_change.hpp"
 
 namespace precedent {
 
 class Workers;
 
-// What belongs to one card, and could live on that card's partition.
+// What belongs to one card, and lives on that card's partition.
 class CardStorage {
  public:
   virtual ~CardStorage() = default;
@@ -100,6 +103,21 @@ struct Progress {
   std::vector<CounterState> counters;
   std::map<uint64_t, uint64_t> list_sizes;  // By `list_id`.
   uint64_t waiting = 0;                     // Ids that follow-ups wait for.
+
+  // The rest matters only where cards are spread over partitions.
+  Partition partition;
+  uint64_t charges_elsewhere = 0;
+  uint64_t reloads = 0;
+  std::map<size_t, uint64_t> filled;  // By partition: its latest SharedFilling.
+  uint16_t first_currency = 0;        // The latest SharedHomeCurrency.
+  uint64_t shared = 0;                // How many changes it has told the others,
+  uint64_t shared_digest = 0;         // and a digest of them.
+
+  // Partitions take sequences in turn, so that no two charges have the same.
+  uint64_t take_sequence() { return std::exchange(next_sequence, next_sequence + partition.count); }
+  // Ever learned.
+  uint64_t own_charges() const { return next_sequence / partition.count; }
+  uint64_t all_charges() const { return own_charges() + charges_elsewhere; }
 
   bool operator==(const Progress&) const = default;
 };
@@ -184,6 +202,15 @@ class Storage : public CardStorage, public SharedStorage {
   }
   // For storage that has an audit log.
   virtual void audit(const std::string& /*action*/, const std::string& /*detail*/, const Author& /*author*/) {}
+
+  // Only a partition is asked for the rest.
+
+  // Keeps a change for the other partitions.
+  virtual void share(SharedChange /*change*/) { throw std::logic_error("this storage cannot be a partition"); }
+  // Does its own part of another partition's change, once the engine has done the rest.
+  virtual void receive(size_t /*partition*/, const SharedChange& /*change*/) {}
+  // The other partition that has the charge with this name, if it knows of one.
+  virtual std::optional<size_t> partition_with(const Name& /*name*/) { return std::nullopt; }
 };
 
 }  // namespace precedent

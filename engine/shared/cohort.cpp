@@ -10,8 +10,9 @@ constexpr size_t kInsertsPerStep = 24;  // The charge that starts a step waits f
 }  // namespace
 
 void offer(SharedStorage& shared, const Entry& entry, Vector vector) {
-  if (entry.sequence % shared.progress().cohort_stride == 0 && entry.is_spending() && !entry.over_daily_limit &&
-      !entry.no_rate)
+  const Progress& progress = shared.progress();
+  if (entry.sequence / progress.partition.count % progress.cohort_stride == 0 && entry.is_spending() &&
+      !entry.over_daily_limit && !entry.no_rate)
     shared.cohort().add(entry, vector);
 }
 

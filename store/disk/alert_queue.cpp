@@ -30,7 +30,8 @@ void unindex_alert(Database& database, const Record& record) {
   for (const std::string& key : keys_of(record)) database.erase(key);
 }
 
-AlertPage list_alerts(const Database& database, const AlertQuery& query, FunctionRef<bool(Stamp)> wanted) {
+AlertPage list_alerts(const Database& database, const AlertQuery& query,
+                      FunctionRef<bool(Stamp, std::string_view)> wanted) {
   constexpr size_t kMaxKeys = 20'000;
   constexpr size_t kMaxRecords = 500;
   const std::string prefix = prefix_of(query.order);
@@ -51,7 +52,7 @@ AlertPage list_alerts(const Database& database, const AlertQuery& query, Functio
     last = key.substr(prefix.size());
     if (stamp.time_ms < query.from_ms || stamp.time_ms >= query.until_ms) return true;
     ++records_seen;
-    if (wanted(stamp)) page.stamps.push_back(stamp);
+    if (wanted(stamp, last)) page.stamps.push_back(stamp);
     return true;
   };
   database.scan_back(prefix, visit, before);

@@ -33,6 +33,8 @@ struct AlertPage {
 };
 
 // Highest or latest first. A filter that few alerts pass can give a short page and a cursor: the work is bounded.
-AlertPage list_alerts(const Database& database, const AlertQuery& query, FunctionRef<bool(Stamp)> wanted);
+// `wanted` is given each one's own cursor too. Those sort as the alerts do, in any partition.
+AlertPage list_alerts(const Database& database, const AlertQuery& query,
+                      FunctionRef<bool(Stamp, std::string_view)> wanted);
 
 }  // namespace precedent

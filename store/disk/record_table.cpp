@@ -6,6 +6,7 @@
 #include "engine/base/errors.hpp"
 #include "engine/base/hash.hpp"
 #include "store/disk/alert_queue.hpp"
+#include "store/disk/traces.hpp"
 #include "store/format/record_codec.hpp"
 
 namespace precedent {
@@ -33,13 +34,6 @@ std::pair<Stamp, std::optional<Tombstone>> read_id_value(std::string_view value)
 
 // On the timeline a live charge has its card's key, and a tombstone has its key in the id index, which is shorter.
 bool is_tombstone(std::string_view timeline_value) { return timeline_value.size() != sizeof(CardKey); }
-
-template <class Visit>
-void each_clearing_key(const Record& record, Visit visit) {
-  for (const FollowUp& follow_up : record.follow_ups) {
-    if (follow_up.kind == FollowUp::Kind::kCleared && !follow_up.id.empty()) visit(keys::clearing(follow_up.id));
-  }
-}
 
 Stamp due_stamp(const Record& record) { return {record.awaited.front().due_ms(), record.sequence}; }
 
@@ -69,8 +63,19 @@ RecordTable::Finding RecordTable::find(std::string_view id) const {
   return {std::move(record)};
 }
 
+std::optional<size_t> RecordTable::partition_with(const Name& name) const {
+  const std::optional<std::string> value = database_.get(keys::elsewhere(name));
+  return value ? std::optional<size_t>(Reader(*value).count(Partition::kMost - 1)) : std::nullopt;
+}
+
+void RecordTable::add_name_elsewhere(const Name& name, size_t partition) {
+  std::string value;
+  Writer(value).count(partition);
+  database_.put(keys::elsewhere(name), value);
+}
+
 std::optional<Record> RecordTable::find_by_clearing(std::string_view id) const {
-  const std::optional<std::string> value = database_.get(keys::clearing(id));
+  const std::optional<std::string> value = database_.get(keys::clearing(Name::of(id, true)));
   return value ? at(read_id_value(*value).first) : std::nullopt;
 }
 
@@ -95,6 +100,19 @@ std::optional<Record> RecordTable::readable_at(Stamp stamp) const {
   std::optional<Record> record;
   database_.try_reading([&] { record = at(stamp); });
   return record;
+}
+
+std::optional<ChargeSummary> RecordTable::summary_at(Stamp stamp) const {
+  if (const std::optional<Record> record = readable_at(stamp))
+    return ChargeSummary{record->charge.id, record->charge.amount};
+  std::optional<ChargeSummary> summary;
+  database_.try_reading(
+      [&] { summary = database_.get(keys::stamped(keys::kFraudsElsewhere, stamp)).transform(SummaryList::decode); });
+  return summary;
+}
+
+void RecordTable::add_fraud_elsewhere(Stamp stamp, const ChargeSummary& summary) {
+  database_.put(keys::stamped(keys::kFraudsElsewhere, stamp), SummaryList::encode(summary));
 }
 
 void RecordTable::each_by_time(Visitor visit, Stamp from) const {
@@ -137,8 +155,8 @@ void RecordTable::add(const Record& record) {
 void RecordTable::update(const Record& record) {
   database_.put(keys::record(record.charge.card, record.sequence), codec::encode_record(record));
   if (record.answer.decision != Decision::kApprove) index_alert(database_, record);
-  each_clearing_key(record,
-                    [&](const std::string& key) { database_.put(key, id_value(stamp_of(record), std::nullopt)); });
+  for (const Name& name : clearings_of(record))
+    database_.put(keys::clearing(name), id_value(stamp_of(record), std::nullopt));
   if (record.awaited.empty()) return;
   database_.put(keys::stamped(keys::kDue, due_stamp(record)), id_value(stamp_of(record), std::nullopt));
   first_due_ = std::min(first_due_, due_stamp(record));
@@ -147,7 +165,7 @@ void RecordTable::update(const Record& record) {
 void RecordTable::remove(const Record& record) {
   database_.erase(keys::record(record.charge.card, record.sequence));
   if (record.answer.decision != Decision::kApprove) unindex_alert(database_, record);
-  each_clearing_key(record, [&](const std::string& key) { database_.erase(key); });
+  for (const Name& name : clearings_of(record)) database_.erase(keys::clearing(name));
   if (!record.awaited.empty()) database_.erase(keys::stamped(keys::kDue, due_stamp(record)));
 }
 
@@ -181,7 +199,8 @@ bool RecordTable::has_tombstone(Stamp stamp) const {
   return value && is_tombstone(*value);
 }
 
-void RecordTable::expire(int64_t horizon_ms, size_t limit, FunctionRef<void(const Record&)> dropped) {
+void RecordTable::expire(int64_t horizon_ms, size_t limit,
+                         FunctionRef<void(const Name&, const std::optional<Record>&)> dropped) {
   std::vector<std::pair<Stamp, std::string>> old;
   const std::string from = keys::stamped(keys::kTimeline, std::exchange(first_kept_, {kDistantFutureMs, 0}));
   const auto collect = [&](std::string_view key, std::string_view value) {
@@ -200,10 +219,10 @@ void RecordTable::expire(int64_t horizon_ms, size_t limit, FunctionRef<void(cons
     const bool readable = database_.try_reading([&, at = stamp, &card = value] { record = follow(at, card); });
     database_.erase(keys::stamped(keys::kTimeline, stamp));
     if (!readable) continue;
-    database_.erase(record ? keys::id(record->charge.id) : value);
-    if (!record) continue;
-    remove(*record);
-    dropped(*record);
+    const std::string id_key = record ? keys::id(record->charge.id) : value;
+    database_.erase(id_key);
+    if (record) remove(*record);
+    dropped(keys::name_in(id_key), record);
   }
 }
 

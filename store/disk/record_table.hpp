@@ -6,7 +6,9 @@
 #include <vector>
 
 #include "engine/charge/record.hpp"
+#include "engine/recall/shared_change.hpp"
 #include "store/disk/database.hpp"
+#include "store/disk/summary_list.hpp"
 #include "store/format/keys.hpp"
 
 namespace precedent {
@@ -34,6 +36,9 @@ class RecordTable {
   };
   Finding find(std::string_view id) const;
 
+  // For a name that another partition has.
+  std::optional<size_t> partition_with(const Name& name) const;
+  void add_name_elsewhere(const Name& name, size_t partition);
   // The charge that last had a clearing with this id.
   std::optional<Record> find_by_clearing(std::string_view id) const;
   // Absent once the charge is erased or has expired.
@@ -42,6 +47,9 @@ class RecordTable {
   // Like `at`, but also absent if the record is damaged.
   std::optional<Record> readable_at(Stamp stamp) const;
 
+  // What a citation shows of a readable charge, or of another partition's fraud.
+  std::optional<ChargeSummary> summary_at(Stamp stamp) const;
+  void add_fraud_elsewhere(Stamp stamp, const ChargeSummary& summary);
   // Like `at`, for a charge whose card is known, in one lookup.
   std::optional<Record> of_card(const CardKey& owner, uint64_t sequence) const;
 
@@ -64,8 +72,9 @@ class RecordTable {
 
   bool may_expire(int64_t horizon_ms) const { return first_kept_.time_ms < horizon_ms; }
 
-  // Drops up to `limit` records and tombstones from before the horizon, and hands each record to `dropped`.
-  void expire(int64_t horizon_ms, size_t limit, FunctionRef<void(const Record&)> dropped);
+  // Drops up to `limit` records and tombstones from before the horizon, and tells `dropped` of each, with its record if
+  // it had one.
+  void expire(int64_t horizon_ms, size_t limit, FunctionRef<void(const Name&, const std::optional<Record>&)> dropped);
 
   std::optional<Record> take_due(int64_t time_ms);
 

@@ -6,6 +6,7 @@
 #include <fmt/format.h>
 
 #include "store/format/keys.hpp"
+#include "store/format/memory_codec.hpp"
 
 namespace precedent {
 
@@ -32,14 +33,16 @@ void Heartbeat::write(Writer& out) const {
   out.count(round);
   out.fixed(digest);
   out.count(published);
+  out.count(forwarded);
 }
 
 Heartbeat Heartbeat::read(Reader& in) {
-  return {in.fixed<uint64_t>(), in.integer(), in.count(), in.fixed<uint64_t>(), in.count()};
+  return {in.fixed<uint64_t>(), in.integer(), in.count(), in.fixed<uint64_t>(), in.count(), in.count()};
 }
 
 bool ReplicaState::take(const Heartbeat& beat) {
-  outbox_published = std::max(outbox_published, std::min(beat.published, outbox_next));
+  note_published(beat.published);
+  forwarded = std::max(forwarded, beat.forwarded);
   if (beat.round != round) return true;
   const auto first = std::ranges::find(votes, beat.node, &Heartbeat::node);
   if (first == votes.end()) {
@@ -79,11 +82,12 @@ void ReplicaState::save(Database& database) const {
   Writer out(bytes);
   write_settings(out, settings);
   for (const uint64_t number : {cluster, position, last_record, digest, round, round_digest, leader, outbox_first,
-                                outbox_published, outbox_next})
+                                outbox_published, outbox_next, forwarded, shared_first})
     out.count(number);
   out.count(votes.size());
   for (const Heartbeat& vote : votes) vote.write(out);
-  out.count(publishes ? 1 : 0);
+  out.array(received);
+  out.flag(publishes);
   out.text(answers_topic);
   database.put(keys::kReplica, bytes);
 }
@@ -91,13 +95,14 @@ void ReplicaState::save(Database& database) const {
 ReplicaState ReplicaState::decode(std::string_view bytes) {
   Reader in(bytes);
   ReplicaState state{.settings = read_settings(in)};
-  for (uint64_t* number :
-       {&state.cluster, &state.position, &state.last_record, &state.digest, &state.round, &state.round_digest,
-        &state.leader, &state.outbox_first, &state.outbox_published, &state.outbox_next})
+  for (uint64_t* number : {&state.cluster, &state.position, &state.last_record, &state.digest, &state.round,
+                           &state.round_digest, &state.leader, &state.outbox_first, &state.outbox_published,
+                           &state.outbox_next, &state.forwarded, &state.shared_first})
     *number = in.count();
   state.votes.resize(in.length());
   for (Heartbeat& vote : state.votes) vote = Heartbeat::read(in);
-  state.publishes = in.count(1) == 1;
+  state.received = in.array<uint64_t>();
+  state.publishes = in.flag();
   state.answers_topic = in.text();
   in.expect_end();
   return state;
@@ -125,7 +130,10 @@ void save_last_serial(Database& database, uint64_t node, uint64_t serial) {
 
 void refuse_replica(const Database& database, const std::filesystem::path& store) {
   bool is_replica = false;
-  database.try_reading([&] { is_replica = database.get(keys::kReplica).has_value(); });
+  database.try_reading([&] {
+    const std::optional<std::string> progress = database.get(keys::kProgress);
+    is_replica = database.get(keys::kReplica) || (progress && !codec::decode_progress(*progress).partition.is_whole());
+  });
   if (!is_replica) return;
   throw InputError(
       fmt::format("the store {} is a replica, which only its cluster's log may change. Serve it with --kafka, or "

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -24,7 +25,8 @@ struct Heartbeat {
   int64_t uptime_ms = 0;   // Only differences within one node, and which node is older, are read from it.
   uint64_t round = 0;      // The latest that it has reached,
   uint64_t digest = 0;     // and its digest at the start of that.
-  uint64_t published = 0;  // It has published the answers below this number.
+  uint64_t published = 0;  // It has published the answers below this number,
+  uint64_t forwarded = 0;  // and put the shared changes below this in the other partitions' logs.
 
   void write(Writer& out) const;
   static Heartbeat read(Reader& in);
@@ -54,10 +56,15 @@ struct ReplicaState {
   uint64_t outbox_published = 0;
   uint64_t outbox_next = 0;
 
+  uint64_t forwarded = 0;            // The most that a heartbeat has said so of.
+  uint64_t shared_first = 0;         // The shared changes below this have been deleted.
+  std::vector<uint64_t> received{};  // By partition: how many of its changes have been applied here.
+
   // False if it ends a round in which this store's digest lost: to more nodes or, in a tie, to an older one.
   [[nodiscard]] bool take(const Heartbeat& beat);
 
   void add_to_outbox(Database& database, std::string_view answer);
+  void note_published(uint64_t below) { outbox_published = std::max(outbox_published, std::min(below, outbox_next)); }
   // Deletes up to `most` of those that have been published.
   void trim_outbox(Database& database, size_t most);
 
@@ -73,7 +80,7 @@ std::optional<std::string> read_outbox(const Database& database, uint64_t number
 uint64_t read_last_serial(const Database& database, uint64_t node);
 void save_last_serial(Database& database, uint64_t node, uint64_t serial);
 
-// Throws InputError for a replica, which only its log may change.
+// Throws InputError for a replica, which only its log may change, and for a partition, which is of no use alone.
 void refuse_replica(const Database& database, const std::filesystem::path& store);
 
 // Makes a replica an ordinary store.

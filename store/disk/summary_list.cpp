@@ -21,13 +21,13 @@ std::string_view SummaryList::at(uint64_t position, size_t slot) const {
   return std::string_view(text_).substr(start, found->second - start);
 }
 
-std::string SummaryList::encode(const Charge& charge) {
+std::string SummaryList::encode(const ChargeSummary& summary) {
   constexpr size_t kNumberBytes = 12;
   std::string bytes;
-  bytes.reserve(kNumberBytes + charge.id.size());
+  bytes.reserve(kNumberBytes + summary.id.size());
   Writer out(bytes);
-  out.integer(charge.amount.ticks);
-  out.text(charge.id);
+  out.integer(summary.amount.ticks);
+  out.text(summary.id);
   return bytes;
 }
 

@@ -31,7 +31,8 @@ class SummaryList {
   std::string_view at(uint64_t position, size_t slot) const;
   size_t bytes() const { return text_.capacity() + ends_.capacity() * sizeof(End); }
 
-  static std::string encode(const Charge& charge);
+  static std::string encode(const ChargeSummary& summary);
+  static std::string encode(const Charge& charge) { return encode(ChargeSummary{charge.id, charge.amount}); }
   static ChargeSummary decode(std::string_view bytes);
 
  private:

@@ -24,8 +24,8 @@ void each_waiting(const Database& database, std::string_view cursor,
   database.scan(keys::kWaiting, step, std::string(keys::kWaiting).append(cursor));
 }
 
-std::optional<Waiting> WaitingTable::take(std::string_view id, bool names_clearing) {
-  const std::string key = keys::waiting(id, names_clearing);
+std::optional<Waiting> WaitingTable::take(const Name& name) {
+  const std::string key = keys::waiting(name);
   std::optional<Waiting> waiting;
   database_.try_reading([&] {
     if (const std::optional<std::string> bytes = database_.get(key)) waiting = decode_waiting(*bytes);
@@ -46,7 +46,7 @@ bool WaitingTable::keep(const Waiting& waiting, int64_t now_ms) {
   out.text(waiting.id);
   out.count(waiting.names_clearing ? 1 : 0);
   codec::write(out, waiting.follow_ups);
-  database_.put(keys::waiting(waiting.id, waiting.names_clearing), bytes);
+  database_.put(keys::waiting(Name::of(waiting.id, waiting.names_clearing)), bytes);
   ++progress_.waiting;
   return true;
 }

@@ -15,7 +15,7 @@ class WaitingTable {
   WaitingTable(Database& database, Progress& progress) : database_(database), progress_(progress) {}
 
   // As in SharedStorage.
-  std::optional<Waiting> take(std::string_view id, bool names_clearing);
+  std::optional<Waiting> take(const Name& name);
   bool keep(const Waiting& waiting, int64_t now_ms);
   // Looks at up to `most`, and drops those that have lapsed.
   void sweep(size_t most, int64_t now_ms);

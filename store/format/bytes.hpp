@@ -51,6 +51,12 @@ class Writer {
     count(values.size());
     for (const std::string& value : values) text(value);
   }
+  void flag(bool value) { count(value ? 1 : 0); }
+  template <class T>
+  void array(const std::vector<T>& values) {
+    count(values.size());
+    for (const T& value : values) fixed(value);
+  }
   template <class T>
   void fixed(const T& value) {
     static_assert(std::is_trivially_copyable_v<T>);
@@ -98,9 +104,18 @@ class Reader {
     return value;
   }
 
+  bool flag() { return count(1) == 1; }
+  template <class T>
+  std::vector<T> array() {
+    std::vector<T> values(count(in_.size() / sizeof(T)));
+    for (T& value : values) value = fixed<T>();
+    return values;
+  }
+
   // The length of a list, which cannot exceed the bytes that are left.
   size_t length() { return count(in_.size()); }
 
+  std::string_view rest() const { return in_; }
   bool at_end() const { return in_.empty(); }
   void expect_end() const {
     if (!in_.empty()) throw DamageError("a stored value is longer than it should be");

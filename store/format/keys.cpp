@@ -10,7 +10,6 @@ namespace precedent::keys {
 namespace {
 
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
-constexpr size_t kIdHashBytes = 12;
 
 // A prefix and the bytes of some values, in one allocation.
 template <class... Values>
@@ -18,13 +17,6 @@ std::string key_of(std::string_view prefix, const Values&... values) {
   std::string key(prefix.size() + (sizeof values + ...), '\0');
   char* end = std::ranges::copy(prefix, key.data()).out;
   ((std::memcpy(end, &values, sizeof values), end += sizeof values), ...);
-  return key;
-}
-
-// Hashed, so that an erased charge's id lies only in its card's own range of keys.
-std::string hashed(std::string_view prefix, std::string_view id) {
-  std::string key(prefix);
-  Writer(key).raw(sha256(id).data(), kIdHashBytes);
   return key;
 }
 
@@ -48,9 +40,13 @@ std::string record(const CardKey& card, uint64_t sequence) {
 
 std::string numbered(std::string_view prefix, uint64_t number) { return key_of(prefix, big_endian(number)); }
 
-std::string id(std::string_view id) { return hashed(kIds, id); }
-std::string clearing(std::string_view id) { return hashed(kClearings, id); }
-std::string waiting(std::string_view id, bool names_clearing) { return hashed(key_of(kWaiting, names_clearing), id); }
+// Hashed, so that an erased charge's id lies only in its card's own range of keys.
+std::string id(std::string_view id) { return key_of(kIds, Name::of(id).hash); }
+std::string clearing(const Name& name) { return key_of(kClearings, name.hash); }
+std::string waiting(const Name& name) { return key_of(kWaiting, name.is_clearing, name.hash); }
+std::string elsewhere(const Name& name) { return key_of(kNamesElsewhere, name.is_clearing, name.hash); }
+
+Name name_in(std::string_view key) { return {Reader(key.substr(kIds.size())).fixed<decltype(Name::hash)>()}; }
 
 std::string list(uint64_t id) { return key_of(kLists, id); }
 std::string list(uint64_t id, uint64_t card) { return key_of(kLists, id, card); }

@@ -7,6 +7,7 @@
 
 #include "engine/charge/charge.hpp"
 #include "engine/recall/grouping.hpp"
+#include "engine/recall/shared_change.hpp"
 #include "engine/recall/stamp.hpp"
 
 // Every key in the store. docs/store-format.md gives the layout and the values.
@@ -17,8 +18,11 @@ inline constexpr std::string_view kRulebook = "b";
 inline constexpr std::string_view kCards = "c";
 inline constexpr std::string_view kDue = "d";
 inline constexpr std::string_view kErasures = "e";
+inline constexpr std::string_view kFraudsElsewhere = "f";
+inline constexpr std::string_view kSharedChanges = "g";
 inline constexpr std::string_view kHistograms = "h";
 inline constexpr std::string_view kIds = "i";
+inline constexpr std::string_view kNamesElsewhere = "j";
 inline constexpr std::string_view kAttempts = "k";
 inline constexpr std::string_view kLists = "l";
 inline constexpr std::string_view kMerchants = "m";
@@ -68,8 +72,11 @@ std::string part(std::string_view space, Part part, uint64_t number);
 std::string record(const CardKey& card, uint64_t sequence);
 
 std::string id(std::string_view id);
-std::string clearing(std::string_view id);
-std::string waiting(std::string_view id, bool names_clearing);
+std::string clearing(const Name& name);
+std::string waiting(const Name& name);
+std::string elsewhere(const Name& name);
+// Of a key in the id index.
+Name name_in(std::string_view key);
 // Where the sweep of the keys with this prefix goes on.
 inline std::string sweep(std::string_view prefix) { return std::string(kSweeps).append(prefix); }
 

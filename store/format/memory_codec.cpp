@@ -287,6 +287,17 @@ std::string encode_progress(const Progress& progress) {
     out.count(size);
   }
   out.count(progress.waiting);
+  if (progress.partition.is_whole()) return bytes;
+  out.count(progress.partition.count - 1);
+  for (const uint64_t number : {progress.partition.index, progress.charges_elsewhere, progress.reloads, progress.shared,
+                                progress.shared_digest})
+    out.count(number);
+  out.fixed(progress.first_currency);
+  out.count(progress.filled.size());
+  for (const auto& [partition, reloads] : progress.filled) {
+    out.count(partition);
+    out.count(reloads);
+  }
   return bytes;
 }
 
@@ -318,6 +329,13 @@ Progress decode_progress(std::string_view bytes) {
   }
   for (size_t left = in.length(); left > 0; --left) progress.list_sizes.insert({in.fixed<uint64_t>(), in.count()});
   progress.waiting = in.count();
+  if (in.at_end()) return progress;
+  progress.partition.count = in.count(Partition::kMost - 1) + 1;
+  progress.partition.index = in.count(progress.partition.count - 1);
+  for (uint64_t* number : {&progress.charges_elsewhere, &progress.reloads, &progress.shared, &progress.shared_digest})
+    *number = in.count();
+  progress.first_currency = in.fixed<uint16_t>();
+  for (size_t left = in.length(); left > 0; --left) progress.filled.insert({in.count(), in.count()});
   in.expect_end();
   return progress;
 }

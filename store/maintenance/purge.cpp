@@ -31,7 +31,8 @@ bool purge_files(Database& database, std::span<const std::string> unpurged) {
   std::set<std::string, std::less<>> cards;
   std::set<uint64_t> card_ids;
   std::vector<Database::KeyRange> ranges;
-  constexpr std::array kAlwaysSuspect{keys::kShared, keys::kSweeps, keys::kOutbox};
+  constexpr std::array kAlwaysSuspect{keys::kFraudsElsewhere, keys::kSharedChanges, keys::kShared, keys::kSweeps,
+                                      keys::kOutbox};
   ranges.reserve(kAlwaysSuspect.size() + 2 * unpurged.size());
   for (const std::string_view table : kAlwaysSuspect) ranges.push_back({std::string(table), keys::after(table)});
   for (const std::string& key : unpurged) {

@@ -22,6 +22,7 @@
 #include "store/disk/waiting_table.hpp"
 #include "store/format/memory_codec.hpp"
 #include "store/format/record_codec.hpp"
+#include "store/query/progress.hpp"
 #include "store/rebuild/copy.hpp"
 
 namespace precedent {
@@ -47,7 +48,8 @@ class Verifier {
       ++ids_;
     } else if (table == keys::kAttempts) {
       codec::decode_attempt(value, attempt_);
-      require(records_.at(keys::stamp_in(key)).has_value(), "a key's memory has a charge that is missing");
+      require(is_partition_ || records_.at(keys::stamp_in(key)).has_value(),
+              "a key's memory has a charge that is missing");
     } else if (table == keys::kMerchants) {
       codec::decode_merchant(value);
     } else if (table == keys::kMerchantNotes) {
@@ -72,8 +74,9 @@ class Verifier {
     } else if (table == keys::kRulebook) {
       RulebookSource::of(database_);
     } else {
-      constexpr std::array kOthers{keys::kDue,    keys::kErasures, keys::kUnpurged,
-                                   keys::kSweeps, keys::kOutbox,   keys::kSerials};
+      constexpr std::array kOthers{keys::kDue,           keys::kErasures,       keys::kFraudsElsewhere,
+                                   keys::kSharedChanges, keys::kNamesElsewhere, keys::kUnpurged,
+                                   keys::kSweeps,        keys::kOutbox,         keys::kSerials};
       require(std::ranges::count(kOthers, table) > 0, "a key is of no known kind");
     }
   }
@@ -113,6 +116,7 @@ class Verifier {
 
   const Database& database_;
   RecordTable records_;
+  const bool is_partition_ = !read_progress(database_).partition.is_whole();  // Its keys have others' charges too.
   VerifyResult& verdict_;
   std::set<CardKey> erased_;  // In the journal alone.
   std::vector<int16_t> vector_;

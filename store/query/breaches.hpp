@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "engine/breaches/ranking.hpp"
@@ -7,7 +8,13 @@
 
 namespace precedent {
 
-// The breaches that the labels so far show in the merchants' memories, with their merchants and exposed charges named.
-std::vector<FoundBreach> find_breaches(Database& database);
+// By a mark on a suspected merchant's visits: the merchant at which that fraud fell.
+using FraudMerchants = std::map<uint32_t, uint64_t>;
+
+// Those that the store's own cards tell.
+FraudMerchants find_fraud_merchants(const Database& database);
+
+// The breaches that the labels so far show in the merchants' memories. Their charges are not yet named.
+std::vector<FoundBreach> find_breaches(const Database& database, const FraudMerchants& fraud_merchants);
 
 }  // namespace precedent

@@ -6,10 +6,7 @@
 namespace precedent {
 
 Cited Cited::by(const Record& record, const RecordTable& records, const StoredMemory* card) {
-  const auto read = [&](const Citation& citation) {
-    const std::optional<Record> found = records.readable_at({citation.time_ms, citation.sequence});
-    return found ? std::optional(ChargeSummary{found->charge.id, found->charge.amount}) : std::nullopt;
-  };
+  const auto read = [&](const Citation& citation) { return records.summary_at({citation.time_ms, citation.sequence}); };
   Cited cited;
   cited.precedents.reserve(record.answer.precedents.size());
   for (const Citation& citation : record.answer.precedents) {

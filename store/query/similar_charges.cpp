@@ -20,11 +20,11 @@ constexpr size_t kLatestAlerts = 5'000;
 
 class SimilarChargeSearch {
  public:
-  SimilarChargeSearch(const Database& database, const CardKey& owner)
-      : database_(database), owner_(keys::of_card("", owner)) {}
+  SimilarChargeSearch(const Database& database, const CardKey& owner, std::vector<int16_t> query)
+      : database_(database), owner_(keys::of_card("", owner)), query_(std::move(query)) {}
 
   std::vector<Citation> run(Stamp charge, size_t count) {
-    if (!load(owner_, charge.sequence, query_)) return {};
+    if (query_.empty()) return {};
     size_t left = kEitherSide;
     const auto on_timeline = [&](std::string_view key, std::string_view card) {
       offer(keys::stamp_in(key), card);
@@ -51,17 +51,12 @@ class SimilarChargeSearch {
   }
 
  private:
-  bool load(std::string_view card, uint64_t sequence, std::vector<int16_t>& vector) const {
-    const std::string space = keys::space(Reader(card).fixed<CardKey>());
-    const std::optional<std::string> bytes = database_.get(keys::part(space, keys::Part::kEntry, sequence));
-    if (bytes) codec::decode_entry(*bytes, sequence, vector);
-    return bytes.has_value();
-  }
-
   void offer(Stamp stamp) { offer(stamp, database_.get(keys::stamped(keys::kTimeline, stamp)).value_or("")); }
 
   void offer(Stamp stamp, std::string_view card) {
-    if (card.size() != sizeof(CardKey) || card == owner_ || !load(card, stamp.sequence, vector_)) return;
+    if (card.size() != sizeof(CardKey) || card == owner_) return;
+    vector_ = vector_of(database_, Reader(card).fixed<CardKey>(), stamp.sequence);
+    if (vector_.empty()) return;
     const double cosine = kernels::dot(query_.data(), vector_.data(), std::min(query_.size(), vector_.size())) /
                           double{kVectorScale * kVectorScale};
     found_.push_back({stamp.sequence, stamp.time_ms,
@@ -77,8 +72,17 @@ class SimilarChargeSearch {
 
 }  // namespace
 
-std::vector<Citation> find_similar_charges(const Database& database, const CardKey& owner, Stamp charge, size_t count) {
-  return SimilarChargeSearch(database, owner).run(charge, count);
+std::vector<int16_t> vector_of(const Database& database, const CardKey& owner, uint64_t sequence) {
+  std::vector<int16_t> vector;
+  if (const std::optional<std::string> bytes =
+          database.get(keys::part(keys::space(owner), keys::Part::kEntry, sequence)))
+    codec::decode_entry(*bytes, sequence, vector);
+  return vector;
+}
+
+std::vector<Citation> find_similar_charges(const Database& database, const CardKey& owner, Stamp charge,
+                                           std::vector<int16_t> vector, size_t count) {
+  return SimilarChargeSearch(database, owner, std::move(vector)).run(charge, count);
 }
 
 }  // namespace precedent

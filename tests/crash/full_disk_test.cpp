@@ -141,7 +141,7 @@ TEST_CASE("A full or failing disk gets a 503 or the configured decision, and ser
   while (failing.service.authorisations().fallbacks().size() > 0) failing.loop.turn();
   CHECK_THAT(failing.send({"GET", "/v1/charges/a", {}, ""}).body, contains(R"("outcome":"declined")"));
   CHECK(failing.authorise("b").body == R"({"approved":true})");
-  CHECK(failing.service.commits().figures().failures == 3);
+  CHECK(failing.service.stores().figures().failures == 3);
 }
 
 TEST_CASE("A charge that fell back outlasts the process, unless its card is erased", "[concurrent]") {

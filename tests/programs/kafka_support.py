@@ -1,4 +1,4 @@
-"""Topics, the nodes that share one, and a client that retries. Only a topic's first partition is used."""
+"""Topics, the nodes that share one, and a client that retries. Records are written and read in the first partition."""
 
 import http.client
 import json
@@ -57,8 +57,9 @@ def wait_in_sync(address, count):
 
     def in_sync():
         found = admin.list_topics(timeout=SECONDS)
-        firsts = [each.partitions.get(0) for name, each in found.topics.items() if not name.startswith("__")]
-        return all(first and first.leader in found.brokers and len(first.isrs) == count for first in firsts)
+        own = [each.partitions for name, each in found.topics.items() if not name.startswith("__")]
+        parts = [part for partitions in own for part in partitions.values()]
+        return all(own) and all(part.leader in found.brokers and len(part.isrs) == count for part in parts)
 
     admin = AdminClient(client_settings(address))
     eventually(in_sync, 120)
@@ -118,6 +119,19 @@ def consume_all(address, topic):
                 raise KafkaException(message.error())
     finally:
         consumer.close()
+
+
+def published(address, topic):
+    """A topic's answers, each once, in the order of each of the log's partitions."""
+    if topic not in topics(address):
+        return []
+    answers = {}
+    for record in consume_all(address, topic):
+        answer = json.loads(record.value)
+        assert answers.setdefault((answer["partition"], answer["number"]), answer) == answer
+        assert record.key.decode() == answer["id"]
+    assert all(number == 0 or (partition, number - 1) in answers for partition, number in answers)
+    return [answers[place] for place in sorted(answers)]
 
 
 def is_ready(node):

@@ -1,9 +1,9 @@
 """./x soak cluster: three brokers and three nodes under load, through kills, pauses and cut links.
 
 PRECEDENT_FAULTS is the number of faults. PRECEDENT_SEED fixes the charges and the faults, though not their timing.
+With PRECEDENT_PARTITIONS=3, each node holds two of three partitions.
 """
 
-import json
 import os
 import random
 import shutil
@@ -21,8 +21,8 @@ from kafka_support import (
     Brokers,
     Load,
     RetryingClient,
-    consume_all,
     is_ready,
+    published,
     start_node,
     topics,
     wait_in_sync,
@@ -31,6 +31,7 @@ from support import Server, charges_in, eventually, run, write
 
 FAULTS = int(os.environ.get("PRECEDENT_FAULTS", "300"))
 SEED = int(os.environ.get("PRECEDENT_SEED", "1"))
+PARTITIONS = int(os.environ.get("PRECEDENT_PARTITIONS", "1"))
 LOG, ANSWERS = "log", "answers"
 NODES = BROKERS = 3
 CLIENTS = 6
@@ -54,7 +55,9 @@ class Cluster:
         eventually(lambda: {LOG, ANSWERS} <= set(topics(self.brokers.address)))
 
     def start(self, name):
-        flags = ["--config", self.config]
+        flags = ["--config", self.config, "--partitions", PARTITIONS]
+        if PARTITIONS > 1 and name != "new":
+            flags += ["--hold", ",".join(str(each) for each in range(PARTITIONS) if each % NODES != name)]
         self.started.append(start_node(self.brokers.address, LOG, f"node-{name}", *flags, wait_ready=False))
         return self.started[-1]
 
@@ -68,9 +71,9 @@ class Cluster:
             assert broker.running(), broker.log()
 
     def some_broker(self):
-        """More often than not, the log's leader."""
+        """More often than not, the leader of one of the log's partitions."""
         other, leading = self.chance.choice(self.brokers), self.chance.random() < 0.5
-        leader = topics(self.brokers.address)[LOG].partitions[0].leader
+        leader = topics(self.brokers.address)[LOG].partitions[self.chance.randrange(PARTITIONS)].leader
         return self.brokers.with_id(leader) if leading and leader > 0 else other
 
     def cut(self, **ends):
@@ -200,21 +203,6 @@ def inflict(cluster, clients):
     return counts, pauses
 
 
-def published(address, count):
-    """The answers topic without its repeats, once it has `count` events, and the number of repeats."""
-    deadline = time.monotonic() + 60
-    while True:
-        records, events = [json.loads(record.value) for record in consume_all(address, ANSWERS)], {}
-        for record in records:
-            expect(record, events.setdefault(record["number"], record), "a record that was published again")
-        if len(events) >= count or time.monotonic() > deadline:
-            break
-        time.sleep(1)
-    for due, number in enumerate(events, min(events, default=0)):
-        expect(number, due, "the next number in the answers topic")
-    return list(events.values()), len(records) - len(events)
-
-
 def check_events(events, answered, labels):
     wanted = Counter([("decision", id) for id in answered] + [("label", id) for id in labels])
     found = Counter((event["type"], event["id"]) for event in events)
@@ -266,16 +254,20 @@ def soak(stack):
         flush=True,
     )
 
-    events, repeats = published(cluster.brokers.address, len(answered) + len(labels))
+    wanted = len(answered) + len(labels)
+    events = eventually(lambda: len(found := published(cluster.brokers.address, ANSWERS)) >= wanted and found)
     check_events(events, answered, labels)
-    print(f"The answers topic has all {len(events):,} events in order, and {repeats:,} repeats.", flush=True)
-    check_lone_server(events, answered, labels)
-    print("A lone server that takes them in that order gives every answer.", flush=True)
+    print(f"The answers topic has all {len(events):,} events, numbered without a gap.", flush=True)
+    # With partitions, an answer also depends on when the others' changes came, which only the log knows.
+    if PARTITIONS == 1:
+        check_lone_server(events, answered, labels)
+        print("A lone server that takes them in that order gives every answer.", flush=True)
     new = cluster.start("new")
     eventually(lambda: is_ready(new), 600)
     for name, node in {"a new node": new, **{f"node {n}": node for n, node in enumerate(cluster.nodes)}}.items():
         check_holds(node, name, answered, labels)
-    print("Each node holds every answer and label, and so does a new one that replays the log.")
+        expect(node.ok("/v1/status")["charges"], len(answered), f"the number of charges that {name} has heard of")
+    print("Each node gives every answer and label, and so does a new one that replays the log.")
     for node in (new, *cluster.nodes):
         assert node.process.poll() is None and node.stop() == 0, node.log()
     for node in cluster.started:

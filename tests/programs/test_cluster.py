@@ -1,6 +1,5 @@
 """Replicas on a real Kafka broker."""
 
-import json
 import shutil
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -21,25 +20,13 @@ from kafka_support import (
     describe_topic,
     is_ready,
     produce,
-    topics,
+    published,
 )
-from support import CARD, ROOT, charge, charges_in, eventually, habits, rows, run, write
+from support import CARD, ROOT, charge, charges_in, eventually, habits, refused, rows, run, write
 from test_released_formats import FORMATS, KEY
 from test_webhooks import ENV, ON, RULE, stripe_event, to_stripe
 
 COUNTER = '[[counter]]\nname = "n"\nby = "card"\nwindow = "90d"\n'
-
-
-def published(address, topic):
-    """Each once, in order."""
-    if topic not in topics(address):
-        return []
-    answers = {}
-    for record in consume_all(address, topic):
-        answer = json.loads(record.value)
-        assert answers.setdefault(answer["number"], answer) == answer and record.key.decode() == answer["id"]
-    assert sorted(answers) == list(range(len(answers)))
-    return [answers[number] for number in sorted(answers)]
 
 
 def all_kinds_of_request(history):
@@ -277,10 +264,21 @@ def test_the_answers_topic_says_what_stands(broker, node, topic):
     server.ok("/v1/labels", {"id": "iauth_1", "label": "genuine", "time": "2025-03-01"})
     for _ in range(2):
         assert server.call("/v1/labels", {"id": "early", "label": "fraud"}).status == 202
+    server.score(charge("early"))
     assert server.stop() == 0
     got = published(broker, topic + ".out")
-    assert [each[each["type"]] for each in got] == ["review", "declined", "fraud", "genuine", "fraud"]
-    assert got[3]["superseded"] and got[4]["waiting"] and len({each["cluster"] for each in got}) == 1
+    assert [each[each["type"]] for each in got] == ["review", "declined", "fraud", "genuine", "approve", "fraud"]
+    assert got[3]["superseded"] and got[5]["id"] == "early" and len({each["cluster"] for each in got}) == 1
+    assert "ordinary store" in run("detach", "--store", "a")
+
+
+def test_answers_that_may_not_be_published_are_not_dropped_unasked(broker, node, topic):
+    create_topic(broker, topic + ".out", {"max.message.bytes": 100})
+    server = node(broker, "a", "--config", write("c.toml", f'[kafka]\nanswers_topic = "{topic}.out"'))
+    server.score_all(habits())
+    assert server.stop() == 0
+    assert "40 answers that may not have reached" in refused("detach", "--store", "a")
+    assert "ordinary store" in run("detach", "--store", "a", "--discard-answers")
 
 
 def test_scram_logs_in_or_says_why_it_cannot(node):

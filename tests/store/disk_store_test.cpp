@@ -192,7 +192,7 @@ TEST_CASE("Pages of alerts hold each open alert once, in order, and a page reads
   std::vector<double> listed;
   AlertQuery query{.cursor = "", .limit = 7};
   do {
-    const auto take = [&](Stamp stamp) {
+    const auto take = [&](Stamp stamp, std::string_view /*cursor*/) {
       listed.push_back(rig.store.records().at(stamp).value_or(Record()).answer.score);
       return true;
     };

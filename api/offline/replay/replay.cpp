@@ -1,10 +1,13 @@
 #include "api/offline/replay/replay.hpp"
 
+#include <optional>
+
 #include "api/input/config/model_file.hpp"
 #include "api/input/fields/names.hpp"
 #include "api/input/fields/number.hpp"
 #include "api/offline/replay/destination.hpp"
 #include "api/offline/replay/list_feed.hpp"
+#include "api/offline/replay/partitioned_engine.hpp"
 #include "engine/base/text.hpp"
 #include "engine/charge/redaction.hpp"
 
@@ -67,6 +70,8 @@ ReplayResult replay(const ReplayPlan& plan, const Config& config, const std::sha
   rulebook.policy.match_hashes(config.store.hashed, keyed);
   Engine engine(config.settings, rulebook, *storage, plan.threads);
   turn_on_counters(engine, *storage);
+  std::optional<PartitionedEngine> partitions;
+  if (plan.partitions > 1) partitions.emplace(config, rulebook, plan.partitions);
   if (!plan.store.empty()) {
     const Progress& progress = storage->progress();
     const int64_t horizon_ms = progress.limits.horizon_ms(std::max(progress.newest_ms, timeline.times().latest_ms()));
@@ -80,7 +85,7 @@ ReplayResult replay(const ReplayPlan& plan, const Config& config, const std::sha
     for (Event& event : batch.events)
       event.masked_id =
           storage->progress().waiting > 0 && event.is_scored() ? masked_id(event.record.charge.id, keyed) : "";
-    lists.apply(engine, batch.events);
+    partitions ? partitions->apply(batch.events) : lists.apply(engine, batch.events);
     storage->commit();
     for (const Event& event : plan.visit ? batch.events : std::span<Event>()) plan.visit(event, engine.rates());
   };

@@ -21,6 +21,7 @@ struct ReplayPlan {
   std::function<void(std::string_view)> write;  // Takes the scores file, a part at a time. It may be empty.
   std::function<void(size_t done, size_t total)> on_progress;
   std::vector<std::string> lists{};  // Each is NAME=FILE.
+  size_t partitions = 1;             // More than one has no store and no lists.
   // For a backtest, which keeps nothing: the key that an export's cards have, a start for the storage, and a visitor.
   std::string hashing_key = random_secret();
   std::function<void(Storage&)> prepare{};

@@ -45,10 +45,19 @@ struct Command {
 // Told on the loop's thread what came of a command. Unless `Work::stored` is set, there is nothing else to read.
 using Done = std::function<void(Work&)>;
 
+// Tells `done` that its command was not stored.
+inline void refuse_command(const Done& done, const std::string& refusal = "") {
+  Work nothing;
+  nothing.refusal = refusal;
+  done(nothing);
+}
+
 // What a service must hear of on the loop's thread, whichever node's command it was.
 struct Effects {
   std::function<void(const Rulebook&, const RulebookChange&)> on_rulebook;
   std::function<void()> on_erasure;
+  // Another node asks about a partition that this one holds. The answer may come later, or never.
+  std::function<void(size_t partition, std::string query, std::function<void(std::string)> answer)> on_query;
 };
 
 // The work that does a command. `effects` must outlive it, and `done` may be empty.

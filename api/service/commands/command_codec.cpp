@@ -10,28 +10,13 @@ namespace {
 
 using Task = Command::Task;
 
-template <class T>
-void write_array(Writer& out, const std::vector<T>& values) {
-  out.count(values.size());
-  for (const T& value : values) out.fixed(value);
-}
-
-template <class T>
-void read_array(Reader& in, std::vector<T>& values) {
-  values.resize(in.length());
-  for (T& value : values) value = in.fixed<T>();
-}
-
-void write_flag(Writer& out, bool flag) { out.count(flag ? 1 : 0); }
-bool read_flag(Reader& in) { return in.count(1) == 1; }
-
 void write_operation(Writer& out, const Operation& operation) {
   out.integer(operation.author.time_ms);
   for (const std::string* text : {&operation.author.name, &operation.description, &operation.action, &operation.list})
     out.text(*text);
   for (const CardKeys* card : {&operation.card, &operation.replacement}) {
     out.fixed(card->standard);
-    write_array(out, card->possible);
+    out.array(card->possible);
   }
   out.count(operation.changes.size());
   for (const ListChange& change : operation.changes) {
@@ -47,7 +32,7 @@ Operation read_operation(Reader& in) {
     *text = in.text();
   for (CardKeys* card : {&operation.card, &operation.replacement}) {
     card->standard = in.fixed<CardKey>();
-    read_array(in, card->possible);
+    card->possible = in.array<CardKey>();
   }
   operation.changes.resize(in.length());
   for (ListChange& change : operation.changes) {
@@ -62,14 +47,14 @@ void write_scored(Writer& out, const Event& event) {
   out.fixed(charge.card);
   codec::write(out, charge);
   out.count(charge.embeddings.by_column.size());
-  for (const std::vector<float>& embedding : charge.embeddings.by_column) write_array(out, embedding);
+  for (const std::vector<float>& embedding : charge.embeddings.by_column) out.array(embedding);
   out.count(charge.originals.tags.size());
   for (const auto& [name, tag] : charge.originals.tags) {
     out.text(name);
     out.fixed(tag);
   }
-  write_flag(out, event.any_time);
-  write_flag(out, event.named_card.has_value());
+  out.flag(event.any_time);
+  out.flag(event.named_card.has_value());
   if (event.named_card) out.fixed(*event.named_card);
 }
 
@@ -78,14 +63,14 @@ void read_scored(Reader& in, Event& event) {
   charge.card = in.fixed<CardKey>();
   codec::read(in, charge);
   charge.embeddings.by_column.resize(in.length());
-  for (std::vector<float>& embedding : charge.embeddings.by_column) read_array(in, embedding);
+  for (std::vector<float>& embedding : charge.embeddings.by_column) embedding = in.array<float>();
   charge.originals.tags.resize(in.length());
   for (auto& [name, tag] : charge.originals.tags) {
     name = in.text();
     tag = in.fixed<uint64_t>();
   }
-  event.any_time = read_flag(in);
-  if (read_flag(in)) event.named_card = in.fixed<CardKey>();
+  event.any_time = in.flag();
+  if (in.flag()) event.named_card = in.fixed<CardKey>();
 }
 
 void write_event(Writer& out, const Event& event) {
@@ -96,9 +81,9 @@ void write_event(Writer& out, const Event& event) {
   if (event.is_scored()) return write_scored(out, event);
   out.text(event.record.charge.id);
   out.integer(event.wait_until_ms);
-  write_flag(out, event.names_clearing);
+  out.flag(event.names_clearing);
   codec::write(out, std::vector{event.follow_up});
-  write_flag(out, event.follow_up.untimed);
+  out.flag(event.follow_up.untimed);
 }
 
 // `rulebook` is for a reload.
@@ -115,12 +100,12 @@ void read_event(Reader& in, Event& event, const std::shared_ptr<const Rulebook>&
   if (event.is_scored()) return read_scored(in, event);
   event.record.charge.id = in.text();
   event.wait_until_ms = in.integer();
-  event.names_clearing = read_flag(in);
+  event.names_clearing = in.flag();
   std::vector<FollowUp> one;
   codec::read(in, one);
   if (one.size() != 1) throw DamageError("an event has no follow-up");
   event.follow_up = std::move(one.front());
-  event.follow_up.untimed = read_flag(in);
+  event.follow_up.untimed = in.flag();
 }
 
 }  // namespace
@@ -137,7 +122,7 @@ void write_command(Writer& out, const Command& command) {
   for (const Event& event : command.events) write_event(out, event);
   out.count(command.old_names.size());
   for (const OldNames& names : command.old_names) {
-    write_array(out, names.cards);
+    out.array(names.cards);
     out.text(names.unmasked_id);
   }
 }
@@ -160,7 +145,7 @@ Command read_command(Reader& in, FunctionRef<Rulebook(const RulebookChange&)> lo
   for (Event& event : command.events) read_event(in, event, rulebook);
   command.old_names.resize(in.length());
   for (OldNames& names : command.old_names) {
-    read_array(in, names.cards);
+    names.cards = in.array<CardKey>();
     names.unmasked_id = in.text();
   }
   return command;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cstdint>
-#include <functional>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -9,7 +9,8 @@
 
 namespace precedent {
 
-// Puts commands in order, makes them durable, and has the store do them. Only the loop's thread calls it.
+// Puts each partition's commands in order, makes them durable, and has its stores do them. Only the loop's thread calls
+// it.
 class CommandLog {
  public:
   struct Figure {
@@ -21,10 +22,13 @@ class CommandLog {
   virtual ~CommandLog() = default;
 
   // `done` is always called, perhaps before this returns. A command that is not reported as stored may still be done.
-  virtual void append(Command command, Done done) = 0;
+  virtual void append(size_t partition, Command command, Done done) = 0;
 
-  // Tells `then` once the store has all that any node has acknowledged, or that it could not be sure of that.
-  virtual void catch_up(std::function<void(bool)> then) = 0;
+  // A command that does nothing still comes back after all that were acknowledged before it was sent.
+  virtual void catch_up(size_t partition, Done done) { append(partition, {}, std::move(done)); }
+
+  // Has a node that holds the partition answer a query, once it has caught up. The answer is `Work::answer`.
+  virtual void ask(size_t /*partition*/, std::string_view /*query*/, const Done& done) { refuse_command(done); }
 
   // Called when the service stops because it was told to.
   virtual void finish() {}
@@ -39,11 +43,15 @@ class LocalLog final : public CommandLog {
  public:
   LocalLog(GroupCommit& commits, const Effects& effects) : commits_(commits), effects_(effects) {}
 
-  void append(Command command, Done done) override {
+  void append(size_t /*partition*/, Command command, Done done) override {
     Work work = work_for(std::move(command), effects_, std::move(done));
     if (!commits_.offer(work)) work.done(work);
   }
-  void catch_up(std::function<void(bool)> then) override { then(true); }
+  void catch_up(size_t /*partition*/, Done done) override {
+    Work nothing;
+    nothing.stored = true;
+    done(nothing);
+  }
   bool is_ready() const override { return true; }
 
  private:

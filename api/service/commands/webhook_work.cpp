@@ -57,6 +57,8 @@ std::optional<Event> finish_webhook(const WebhookCharge& request, int64_t time_m
     record.charge.time = request.incremental_time;
     engine.apply(event);
     apply_if_retry(event, store, engine);
+    // The id is that of another card's charge, here.
+    if (event.status == Event::Status::kElsewhere) event.status = Event::Status::kConflict;
   }
   if (event.status == Event::Status::kErased) {
     // The charge is not learned again, but its reply is kept, for the next retry.

@@ -6,11 +6,10 @@
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 
-#include "api/service/commands/command_codec.hpp"
-#include "api/service/commands/rulebooks.hpp"
 #include "api/service/http/log.hpp"
 #include "api/service/kafka/log_format.hpp"
-#include "api/service/kafka/producer.hpp"
+#include "api/service/kafka/log_start.hpp"
+#include "api/service/kafka/partition_reader.hpp"
 #include "engine/base/errors.hpp"
 
 namespace precedent {
@@ -20,82 +19,40 @@ constexpr std::string_view kRestoreAdvice =
     "Move this node's store away, and start it with a --snapshots folder that has a recent one, or from `precedent "
     "restore` of another node's backup";
 
-// An offset that the log lacks must be an error, and never a jump to one that it has. And a stray writer's open
-// transaction must hold up nobody.
-KafkaProperties following() {
-  return {{"auto.offset.reset", "error"},          {"enable.auto.commit", "false"},
-          {"enable.auto.offset.store", "false"},   {"check.crcs", "true"},
-          {"isolation.level", "read_uncommitted"}, {"fetch.wait.max.ms", "50"},
-          {"fetch.error.backoff.ms", "20"}};
-}
-
 void check_format(const RecordHead& head, uint64_t offset) {
-  if (head.format <= kLogFormat && head.kind <= RecordHead::Kind::kCommands) return;
+  if (!head.is_too_new()) return;
   throw InputError(
       fmt::format("record {} of the log has format {}, and this program reads up to {}. Upgrade this node, "
                   "and it will go on from there",
                   offset, head.format, kLogFormat));
 }
 
-// The first partition, from an offset.
-class PartitionReader {
- public:
-  PartitionReader(const KafkaClient& client, const std::string& topic, uint64_t offset)
-      : client_(client), topic_(rd_kafka_topic_new(client.get(), topic.c_str(), nullptr)) {
-    if (rd_kafka_consume_start(topic_.get(), 0, static_cast<int64_t>(offset)) != 0)
-      client.check(rd_kafka_last_error(), "read the log");
-  }
-  ~PartitionReader() { rd_kafka_consume_stop(topic_.get(), 0); }
-  PartitionReader(const PartitionReader&) = delete;
-  PartitionReader& operator=(const PartitionReader&) = delete;
-
-  // Null if none comes in time.
-  KafkaMessage next(int wait_ms) const {
-    KafkaMessage message(rd_kafka_consume(topic_.get(), 0, wait_ms));
-    if (message) client_.check(message->err, "read the log");
-    return message;
-  }
-
- private:
-  const KafkaClient& client_;
-  Owned<rd_kafka_topic_t, rd_kafka_topic_destroy> topic_;
-};
-
 }  // namespace
 
-Follower::Follower(const Node& node, const Session& own, std::function<void(uint64_t, Work&)> answer)
+Follower::Follower(const Node& node, size_t partition, GroupCommit& commits, ResultListeners listeners)
     : node_(node),
-      settings_(shared_settings(node.config)),
-      own_(own),
-      answer_(std::move(answer)),
-      client_(std::in_place, node.options, following()),
+      settings_(shared_settings(node.config, node.options)),
+      partition_(partition),
+      commits_(commits),
+      listeners_(std::move(listeners)),
+      client_(std::in_place, node.options, PartitionReader::properties()),
       decrypter_(node.hashing_key),
       thread_("follower", [this](const std::stop_token& stop) { return try_following(stop); }) {}
-
-std::string Follower::trouble() const {
-  const std::lock_guard lock(mutex_);
-  return trouble_;
-}
-
-void Follower::set_trouble(std::string cause) {
-  const std::lock_guard lock(mutex_);
-  trouble_ = std::move(cause);
-}
 
 int64_t Follower::try_following(const std::stop_token& stop) {
   constexpr int64_t kPauseMs = 100;
   try {
-    if (std::exchange(was_silent_, false)) client_.emplace(node_.options, following());
+    if (std::exchange(was_silent_, false)) client_.emplace(node_.options, PartitionReader::properties());
     rd_kafka_poll(client_->get(), 0);
     follow(stop);
     return 0;
   } catch (const KafkaError& error) {
-    set_trouble(error.what());
+    trouble_.set(error.what());
     return kPauseMs;
   } catch (const DamageError&) {
     node_.loop.fail(std::current_exception());
   } catch (const StoreError& error) {
-    set_trouble(error.what());
+    trouble_.set(error.what());
     return kPauseMs;
   } catch (...) {
     node_.loop.fail(std::current_exception());
@@ -105,9 +62,11 @@ int64_t Follower::try_following(const std::stop_token& stop) {
 
 // What was given to a store that then failed is read again.
 void Follower::read_position() {
-  const uint64_t failures = node_.commits.figures().failures;
+  const uint64_t failures = commits_.figures().failures;
   if (failures_ == failures) return;
-  const ReplicaState state = ReplicaState::of(*node_.commits.view()).value_or(ReplicaState());
+  const std::unique_ptr<Database> view = commits_.view();
+  const ReplicaState state = ReplicaState::of(*view).value_or(ReplicaState());
+  has_rulebook_ = works_.emplace(node_, listeners_, partition_, *view).has_rulebook();
   failures_ = failures;
   cluster_ = state.cluster;
   position_ = state.position;
@@ -125,33 +84,26 @@ void Follower::refuse_if_lasting(std::optional<int64_t> since_ms, const std::str
                    "is furthest on, with `precedent detach` and `precedent seed`");
 }
 
-void Follower::start_log() const {
-  Encrypter encrypter(node_.hashing_key);
-  Producer producer(node_.options);
-  producer.send(node_.options.topic, {}, encrypter.encrypt(LogStart{false, settings_}.record(encrypter.node())));
-  producer.flush("start the log");
-}
-
 LogBounds Follower::open_log() {
   const KafkaOptions& options = node_.options;
   const std::optional<int64_t> missing_since_ms = std::exchange(missing_since_ms_, std::nullopt);
-  const std::optional<TopicShape> shape = cluster_ == 0
-                                              ? find_or_create_topic(*client_, options.topic, options.retention_ms)
-                                              : find_topic(*client_, options.topic);
-  if (!shape)
-    refuse_if_lasting(missing_since_ms,
-                      fmt::format("this store is a replica, and the topic {} does not exist", options.topic));
+  const std::optional<TopicShape> shape = cluster_ == 0 ? find_or_create_log(*client_, options, partition_)
+                                                        : find_topic(*client_, options.topic, partition_);
+  if (!shape || std::cmp_less(shape->partitions, options.partitions))
+    refuse_if_lasting(missing_since_ms, fmt::format("this store is a replica, and the topic {} does not exist{}",
+                                                    options.topic, shape ? " with all its partitions" : ""));
   if (!has_checked_topic_) {
     const std::optional<int64_t> kept_ms = check_log_topic(*client_, options, *shape);
     has_checked_topic_ = true;
-    Json fields{{"topic", options.topic}, {"replicas", shape->replicas}, {"position", position_}};
+    const size_t unused = static_cast<size_t>(shape->partitions) - options.partitions;
+    Json fields{
+        {"topic", options.topic}, {"partition", partition_}, {"replicas", shape->replicas}, {"position", position_}};
     if (kept_ms) fields["events_kept_hours"] = static_cast<double>(*kept_ms) / kHourMs;
     if (!kept_ms) fields["unchecked"] = "the brokers do not tell the topic's settings";
-    if (shape->partitions > 1) fields["unused_partitions"] = shape->partitions - 1;
-    log_event(kept_ms && shape->replicas > 2 && shape->partitions == 1 ? Level::kInfo : Level::kWarning, "log_opened",
-              fields);
+    if (unused > 0) fields["unused_partitions"] = unused;
+    log_event(kept_ms && shape->replicas > 2 && unused == 0 ? Level::kInfo : Level::kWarning, "log_opened", fields);
   }
-  const LogBounds bounds = bounds_of(*client_, options.topic);
+  const LogBounds bounds = bounds_of(*client_, options.topic, partition_);
   if (bounds.first > position_) {
     throw InputError(fmt::format("the log in {} has expired up to offset {}, and this store is only at {}. {}",
                                  options.topic, bounds.first, position_, kRestoreAdvice));
@@ -161,7 +113,11 @@ LogBounds Follower::open_log() {
                                                     position_, options.topic, bounds.end));
   }
 
-  if (bounds.end == 0) start_log();
+  // No node writes to any partition before all have their first record.
+  if (cluster_ == 0) {
+    Encrypter encrypter(node_.hashing_key);
+    start_log(*client_, options, encrypter.encrypt(LogStart{false, settings_}.record(encrypter.node())));
+  }
   return bounds;
 }
 
@@ -174,16 +130,16 @@ void Follower::follow(const std::stop_token& stop) {
   // The last record is read again, if the log still has it, to be sure that this is the same log.
   next_offset_ = position_ > bounds.first ? position_ - 1 : position_;
   if (position_ > 0 && next_offset_ == position_) joined_ = cluster_;
-  const PartitionReader reader(*client_, node_.options.topic, next_offset_);
-  set_trouble("");
+  const PartitionReader reader(*client_, node_.options.topic, partition_, next_offset_);
+  trouble_.set("");
 
   std::vector<Work> works;
   const auto offer = [&] {
-    if (!works.empty() && !node_.commits.offer_in_order(std::exchange(works, {}), failures_.value_or(0)))
+    if (!works.empty() && !commits_.offer_in_order(std::exchange(works, {}), failures_.value_or(0)))
       throw StoreError("the store cannot be written");
   };
   for (int64_t silent_ms = 0; !stop.stop_requested();) {
-    const GroupCommit::Figures store = node_.commits.figures();
+    const GroupCommit::Figures store = commits_.figures();
     if (store.failures != failures_) return;
     if (store.queued > kMostQueued) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -279,32 +235,23 @@ std::vector<Work> Follower::works_in(const Decrypter::Decrypted& record, uint64_
   Reader in(record.plain);
   const RecordHead head = RecordHead::read(in);
   if (head.kind == RecordHead::Kind::kStart) return {};
-  if (head.cluster != cluster_ || !is_new(record)) {
+  // Shared changes have numbers of their own, by which copies are known.
+  if (head.cluster != cluster_ || (!head.is_too_new() && head.partition != partition_) ||
+      (head.kind != RecordHead::Kind::kShared && !is_new(record))) {
     note_foreign(offset);
     return {};
   }
   check_format(head, offset);
-  Done done;
-  if (record.session == own_) done = [this, serial = record.serial](Work& work) { answer_(serial, work); };
-  std::vector<Work> works;
   try {
-    while (!in.at_end()) {
-      LogRecord from_log;
-      const auto load = [&](const RulebookChange& change) {
-        from_log.answers_topic = change.source.answers_topic;
-        return load_rulebook(change, node_.config, node_.hashing_key);
-      };
-      if (head.kind == RecordHead::Kind::kHeartbeat) from_log.heartbeat = Heartbeat::read(in);
-      works.push_back(work_for(from_log.heartbeat ? Command() : read_command(in, load), node_.effects, done));
-      works.back().from_log = std::move(from_log);
-    }
+    std::vector<Work> works = works_->of(record, head, in);
+    has_rulebook_ = works_->has_rulebook();
+    return works;
   } catch (const std::exception& error) {
     throw InputError(
         fmt::format("this program cannot use record {} of the log, which a newer one may have written: {}. "
                     "Upgrade this node, and it will go on from there",
                     offset, error.what()));
   }
-  return works;
 }
 
 // A copy of a record, as a mirror or an operator might write, must not erase or label again. Nor is one done that was
@@ -312,7 +259,7 @@ std::vector<Work> Follower::works_in(const Decrypter::Decrypted& record, uint64_
 bool Follower::is_new(const Decrypter::Decrypted& record) {
   const uint64_t node = node_of(record.session);
   auto last = serials_.find(node);
-  if (last == serials_.end()) last = serials_.emplace(node, read_last_serial(*node_.commits.view(), node)).first;
+  if (last == serials_.end()) last = serials_.emplace(node, read_last_serial(*commits_.view(), node)).first;
   if (record.serial <= last->second) return false;
   last->second = record.serial;
   return true;
@@ -322,7 +269,8 @@ bool Follower::is_new(const Decrypter::Decrypted& record) {
 void Follower::note_foreign(uint64_t offset) {
   if (!std::has_single_bit(++foreign_records_)) return;
   log_event(Level::kWarning, "foreign_record",
-            {{"offset", offset},
+            {{"partition", partition_},
+             {"offset", offset},
              {"so_far", foreign_records()},
              {"cause", "something else writes to the log's topic, or a record came late or twice"}});
 }

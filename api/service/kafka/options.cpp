@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <ranges>
+#include <set>
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -10,6 +12,7 @@
 #include "api/input/config/section.hpp"
 #include "engine/base/errors.hpp"
 #include "engine/base/text.hpp"
+#include "engine/recall/partition.hpp"
 
 namespace precedent {
 namespace {
@@ -28,10 +31,33 @@ void check_topic_name(const std::string& name, std::string_view setting) {
 
 }  // namespace
 
+std::vector<size_t> KafkaOptions::held() const {
+  if (hold.empty()) return std::views::iota(size_t{0}, partitions) | std::ranges::to<std::vector>();
+  const auto number = [&](std::string_view text) {
+    const double value = all_digits(trim(text)) ? plain_number(trim(text)).value_or(-1) : -1;
+    if (value >= 0 && value < static_cast<double>(partitions)) return static_cast<size_t>(value);
+    throw InputError(
+        fmt::format("--hold: with --partitions {}, give numbers from 0 to {}, or ranges of them, with commas between",
+                    partitions, partitions - 1));
+  };
+  std::set<size_t> numbers;
+  for (const std::string_view range : split(hold, ",")) {
+    const size_t dash = range.find('-');
+    const size_t first = number(range.substr(0, dash));
+    const size_t last = dash == std::string_view::npos ? first : number(range.substr(dash + 1));
+    numbers.insert_range(std::views::iota(std::min(first, last), std::max(first, last) + 1));
+  }
+  if (numbers.empty()) throw InputError("--hold: names no partition");
+  return {std::from_range, numbers};
+}
+
 void KafkaOptions::check() const {
   if (!is_on()) {
-    if (answers_topic.empty() && charges_topic.empty() && snapshots.empty() && topic == KafkaOptions().topic) return;
-    throw InputError("topics and snapshots are a cluster's. Name its brokers with --kafka, or in kafka.brokers");
+    if (answers_topic.empty() && charges_topic.empty() && snapshots.empty() && topic == KafkaOptions().topic &&
+        partitions == 1 && hold.empty())
+      return;
+    throw InputError(
+        "topics, partitions and snapshots are a cluster's. Name its brokers with --kafka, or in kafka.brokers");
   }
   for (const std::string_view broker : split(brokers, ",")) {
     const size_t colon = broker.rfind(':');
@@ -39,6 +65,12 @@ void KafkaOptions::check() const {
       throw InputError("--kafka: write each broker as HOST:PORT, with commas between them");
   }
   check_topic_name(topic, "--topic");
+  static_cast<void>(held());
+  if (partitions > 1) {
+    check_topic_name(replies_topic(), "--topic, with .replies after it");
+    if (answers_topic == replies_topic() || charges_topic == replies_topic())
+      throw InputError(fmt::format("the nodes need the topic {} for themselves", replies_topic()));
+  }
   if (!answers_topic.empty()) check_topic_name(answers_topic, "kafka.answers_topic");
   if (!charges_topic.empty()) check_topic_name(charges_topic, "kafka.charges_topic");
   if (answers_topic == topic || charges_topic == topic || (!answers_topic.empty() && answers_topic == charges_topic))
@@ -52,6 +84,8 @@ KafkaOptions read_kafka(Section section) {
   KafkaOptions kafka;
   section.read("brokers", kafka.brokers);
   section.read("topic", kafka.topic);
+  section.read("partitions", kafka.partitions, 1, Partition::kMost);
+  section.read("hold", kafka.hold);
   section.read_duration("timeout", kafka.timeout_ms, 100);
   section.read_duration("retention", kafka.retention_ms, kMinuteMs);
   kafka.snapshots = section.path("snapshots");
@@ -78,7 +112,7 @@ KafkaOptions read_kafka(Section section) {
   return kafka;
 }
 
-SharedSettings shared_settings(const Config& config) {
+SharedSettings shared_settings(const Config& config, const KafkaOptions& kafka) {
   const Settings& settings = config.settings;
   std::string attributes;
   for (const AttributeSpec& spec : settings.attributes) {
@@ -98,6 +132,7 @@ SharedSettings shared_settings(const Config& config) {
           {"input.timezone", config.input.time.zone.name()},
           {"store.retention", std::to_string(settings.limits.retention_ms.value_or(0))},
           {"memory.max_charges", std::to_string(settings.limits.max_charges.value_or(0))},
+          {"--partitions", std::to_string(kafka.partitions)},
           {"store.graph_from", std::to_string(config.store.graph_from)}};
 }
 

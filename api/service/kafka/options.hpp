@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <vector>
 
 #include "api/input/config/config.hpp"
 #include "engine/base/units.hpp"
@@ -16,6 +17,8 @@ struct KafkaOptions {
 
   std::string brokers;  // Empty outside a cluster.
   std::string topic = "precedent";
+  size_t partitions = 1;
+  std::string hold;  // Such as "0,4-7". Empty for all.
   int64_t timeout_ms = 2 * kSecondMs;
   int64_t retention_ms = 7 * kDayMs;
   std::filesystem::path snapshots;
@@ -31,6 +34,9 @@ struct KafkaOptions {
   std::string sasl_username;
 
   bool is_on() const { return !brokers.empty(); }
+  std::string replies_topic() const { return topic + ".replies"; }
+  // The partitions that this node holds, in order. Throws InputError.
+  std::vector<size_t> held() const;
   // Once the command line has had its say. Throws InputError.
   void check() const;
 };
@@ -38,7 +44,7 @@ struct KafkaOptions {
 KafkaOptions read_kafka(Section section);
 
 // The configuration's text must have been centred on its model's means.
-SharedSettings shared_settings(const Config& config);
+SharedSettings shared_settings(const Config& config, const KafkaOptions& kafka);
 // Throws InputError, naming those that differ.
 void check_shared_settings(const SharedSettings& own, const SharedSettings& clusters);
 

@@ -6,6 +6,7 @@
 #include <functional>
 #include <mutex>
 #include <stop_token>
+#include <string>
 #include <thread>
 #include <utility>
 
@@ -28,6 +29,23 @@ class Periodic {
 
  private:
   std::jthread thread_;
+};
+
+// Why such a job is getting nowhere, for other threads to ask.
+class Trouble {
+ public:
+  void set(std::string cause) {
+    const std::lock_guard lock(mutex_);
+    cause_ = std::move(cause);
+  }
+  std::string get() const {
+    const std::lock_guard lock(mutex_);
+    return cause_;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::string cause_;
 };
 
 }  // namespace precedent

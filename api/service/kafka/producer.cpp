@@ -38,11 +38,11 @@ void Producer::set_waking(bool wakes) {
   rd_kafka_queue_cb_event_enable(reports.get(), wakes ? +wake : nullptr, this);
 }
 
-rd_kafka_resp_err_t Producer::send(const std::string& topic, std::string_view key, std::string_view bytes,
-                                   uint64_t tag) {
-  const int32_t partition = key.empty() ? 0 : RD_KAFKA_PARTITION_UA;
+rd_kafka_resp_err_t Producer::send(const std::string& topic, std::optional<size_t> partition, std::string_view key,
+                                   std::string_view bytes, uint64_t tag) {
+  const int32_t place = partition ? static_cast<int32_t>(*partition) : RD_KAFKA_PARTITION_UA;
   const rd_kafka_resp_err_t error = rd_kafka_producev(
-      client_->get(), RD_KAFKA_VTYPE_TOPIC, topic.c_str(), RD_KAFKA_VTYPE_PARTITION, partition, RD_KAFKA_VTYPE_MSGFLAGS,
+      client_->get(), RD_KAFKA_VTYPE_TOPIC, topic.c_str(), RD_KAFKA_VTYPE_PARTITION, place, RD_KAFKA_VTYPE_MSGFLAGS,
       RD_KAFKA_MSG_F_COPY, RD_KAFKA_VTYPE_KEY, key.data(), key.size(), RD_KAFKA_VTYPE_VALUE, bytes.data(), bytes.size(),
       RD_KAFKA_VTYPE_OPAQUE, std::bit_cast<void*>(tag), RD_KAFKA_VTYPE_END);
   if (error != RD_KAFKA_RESP_ERR_NO_ERROR) failure_ = error;

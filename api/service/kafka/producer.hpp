@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -24,9 +25,9 @@ class Producer {
 
   const KafkaClient& client() const { return *client_; }
 
-  // A record without a key goes to the first partition. It never waits. One that it refuses at once is not
-  // reported later.
-  rd_kafka_resp_err_t send(const std::string& topic, std::string_view key, std::string_view bytes, uint64_t tag = 0);
+  // Without a partition, the key chooses one. It never waits. A record that it refuses at once is not reported later.
+  rd_kafka_resp_err_t send(const std::string& topic, std::optional<size_t> partition, std::string_view key,
+                           std::string_view bytes, uint64_t tag = 0);
   void poll();
   // Throws KafkaError unless all the records since the last call were delivered.
   void flush(std::string_view doing);

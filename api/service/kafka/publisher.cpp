@@ -6,11 +6,13 @@
 #include <nlohmann/json.hpp>
 
 #include "api/service/http/log.hpp"
+#include "api/service/kafka/topics.hpp"
 
 namespace precedent {
 
-Publisher::Publisher(const Node& node, uint64_t own_id)
+Publisher::Publisher(const Node& node, GroupCommit& commits, uint64_t own_id)
     : node_(node),
+      commits_(commits),
       own_id_(own_id),
       thread_(std::in_place, "publisher", [this](const std::stop_token& /*stop*/) { return try_publishing(); }) {}
 
@@ -35,12 +37,21 @@ void Publisher::finish() {
   } catch (const std::exception& error) {
     log_event(Level::kWarning, "answers_waiting", {{"cause", error.what()}});
   }
+  Work note;
+  note.urgent = true;
+  note.task = [published = published()](Work& /*own*/, DiskStore& store, Engine& /*engine*/) {
+    std::optional<ReplicaState> state = ReplicaState::of(store.database());
+    if (!state) return;
+    state->note_published(published);
+    state->save(store.database());
+  };
+  static_cast<void>(commits_.offer(note));
 }
 
 bool Publisher::publish_some(bool only_as_leader) {
   constexpr uint64_t kMostAtOnce = 4096;
   if (producer_) producer_->poll();
-  std::unique_ptr<Database> view = node_.commits.view();
+  std::unique_ptr<Database> view = commits_.view();
   const std::optional<ReplicaState> state = ReplicaState::of(*view);
   if (!state || (only_as_leader && state->leader != own_id_)) return false;
   const uint64_t from = std::max(published(), state->outbox_published);
@@ -53,12 +64,12 @@ bool Publisher::publish_some(bool only_as_leader) {
 
   if (!producer_) producer_.emplace(node_.options);
   if (known_topic_ != state->answers_topic)
-    find_or_create_topic(producer_->client(), state->answers_topic, node_.options.retention_ms);
+    find_or_create_topic(producer_->client(), {state->answers_topic, node_.options.retention_ms});
   known_topic_ = state->answers_topic;
   for (const std::string& answer : answers) {
     Reader in(answer);
     const std::string_view id = in.text();
-    producer_->send(known_topic_, id, in.text());
+    producer_->send(known_topic_, std::nullopt, id, in.text());
   }
   producer_->flush("publish to the topic " + known_topic_);
   published_ = std::max(from, until);

@@ -5,7 +5,8 @@
 #include <optional>
 #include <string>
 
-#include "api/service/kafka/follower.hpp"
+#include "api/service/kafka/node.hpp"
+#include "api/service/kafka/periodic.hpp"
 #include "api/service/kafka/producer.hpp"
 
 namespace precedent {
@@ -14,9 +15,10 @@ namespace precedent {
 // outbox until a heartbeat says that it was delivered, so a new leader may repeat answers, and misses none.
 class Publisher {
  public:
-  Publisher(const Node& node, uint64_t own_id);
+  Publisher(const Node& node, GroupCommit& commits, uint64_t own_id);
 
-  // Publishes what is left, whether or not this node leads, because it may be the last to stop.
+  // Publishes what is left, whether or not this node leads, because it may be the last to stop. No heartbeat
+  // will tell of that, so it notes it in its own store.
   void finish();
 
   // All the answers below this number were delivered. Any thread may ask.
@@ -28,6 +30,7 @@ class Publisher {
   bool publish_some(bool only_as_leader);
 
   const Node node_;
+  GroupCommit& commits_;
   const uint64_t own_id_;
   std::atomic<uint64_t> published_ = 0;
 

@@ -1,5 +1,6 @@
 #include "api/service/kafka/replica_commit.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <string>
 
@@ -9,6 +10,7 @@
 #include "api/input/fields/clock.hpp"
 #include "api/service/forms/responses.hpp"
 #include "engine/base/errors.hpp"
+#include "store/disk/shared_outbox.hpp"
 
 namespace precedent {
 namespace {
@@ -17,7 +19,7 @@ constexpr std::string_view kReplaceAdvice =
     "Move its store away, and start it from a snapshot of another node, or from the log";
 
 // A new answer's signals are most of the state that the event read, so a difference shows before it changes a decision.
-void write_result(Writer& out, const Event& event) {
+void write_for_digest(Writer& out, const Event& event) {
   const Record& record = event.record;
   const Answer& answer = record.answer;
   out.count(static_cast<uint64_t>(event.status));
@@ -34,20 +36,20 @@ void write_result(Writer& out, const Event& event) {
 }
 
 // Null for an event that changed nothing.
-Json published_form(const Event& event, const Cited& cited, const ReplicaState& state) {
+Json published_form(const Event& event, const Cited& cited, const ReplicaState& state, size_t partition) {
   const Record& record = event.record;
-  const bool waits = event.status == Event::Status::kWaiting && event.changed_entries > 0;
-  if (event.status != Event::Status::kDone && !waits) return nullptr;
-  Json json{{"cluster", fmt::format("{:016x}", state.cluster)}, {"number", state.outbox_next}};
+  if (event.status != Event::Status::kDone) return nullptr;
+  Json json{
+      {"cluster", fmt::format("{:016x}", state.cluster)}, {"partition", partition}, {"number", state.outbox_next}};
   if (event.kind == Event::Kind::kCharge) {
     json["type"] = "decision";
     json["time"] = to_iso(record.charge.time);
     json.update(answer_json(record, cited));
   } else if (event.kind == Event::Kind::kFollowUp) {
     json["type"] = event.follow_up.is_label() ? "label" : "outcome";
-    json[waits && event.names_clearing ? "clearing_id" : "id"] = record.charge.id;
+    json["id"] = record.charge.id;
     json.update(follow_up_json(event.follow_up));
-    if (waits) json["waiting"] = true;
+
     if (event.is_superseded()) json["superseded"] = true;
   } else {
     return nullptr;
@@ -55,16 +57,35 @@ Json published_form(const Event& event, const Cited& cited, const ReplicaState& 
   return json;
 }
 
-void publish(const Work& work, ReplicaState& state, Database& database) {
-  for (size_t i = 0; i < work.events.size(); ++i) {
-    const Json json = published_form(work.events[i], work.cited[i], state);
-    if (json.is_null()) continue;
+// A follow-up that waited comes after its charge.
+void publish(const Event& event, const Cited& cited, ReplicaState& state, DiskStore& store) {
+  if (const Json json = published_form(event, cited, state, store.progress().partition.index); !json.is_null()) {
     std::string bytes;
     Writer out(bytes);
-    out.text(work.events[i].record.charge.id);
+    out.text(event.record.charge.id);
     out.text(to_text(json));
-    state.add_to_outbox(database, bytes);
+    state.add_to_outbox(store.database(), bytes);
   }
+  for (const Event& waited : event.waited) publish(waited, {}, state, store);
+}
+
+void take_position(const Work& work, const LogRecord& record, ReplicaState& state, Database& database) {
+  if (record.heartbeat) {
+    if (work.shared > 0) state.digest = quick_hash(std::to_string(work.shared_digest), state.digest);
+    if (!state.take(*record.heartbeat)) {
+      throw InputError(
+          fmt::format("this node has diverged: before record {} of the log, its results differed from the "
+                      "other nodes'. {}",
+                      record.offset, kReplaceAdvice));
+    }
+  }
+  if (state.position != record.offset + 1) save_last_serial(database, record.node, record.serial);
+  state.position = record.offset + 1;
+  state.last_record = record.hash;
+  if (!record.received) return;
+  const auto [source, count] = *record.received;
+  state.received.resize(std::max(state.received.size(), source + 1));
+  state.received[source] = count;
 }
 
 }  // namespace
@@ -78,29 +99,25 @@ void record_in_replica(std::span<const Work> works, DiskStore& store) {
   std::optional<ReplicaState> state = ReplicaState::of(database);
   if (!state) return;
   const uint64_t outbox_before = state->outbox_next;
+  const uint64_t forwarded_before = state->forwarded;
   std::string results;
   for (const Work& work : works) {
     if (!work.from_log) continue;
     const LogRecord& record = *work.from_log;
-    if (record.heartbeat && !state->take(*record.heartbeat)) {
-      throw InputError(
-          fmt::format("this node has diverged: before record {} of the log, its results differed from the "
-                      "other nodes'. {}",
-                      record.offset, kReplaceAdvice));
-    }
-    if (state->position != record.offset + 1) save_last_serial(database, record.node, record.serial);
-    state->position = record.offset + 1;
-    state->last_record = record.hash;
+    take_position(work, record, *state, database);
     if (work.events.empty()) continue;
     results.clear();
     Writer out(results);
-    for (const Event& event : work.events) write_result(out, event);
+    for (const Event& event : work.events) write_for_digest(out, event);
     state->digest = quick_hash(results, state->digest);
     if (record.answers_topic) state->publishes = !record.answers_topic->empty();
     if (record.answers_topic && state->publishes) state->answers_topic = *record.answers_topic;
-    if (state->publishes) publish(work, *state, database);
+    for (size_t i = 0; state->publishes && i < work.events.size(); ++i)
+      publish(work.events[i], work.cited[i], *state, store);
   }
   state->trim_outbox(database, kTrimmedAtLeast + 2 * (state->outbox_next - outbox_before));
+  if (state->forwarded != forwarded_before)
+    state->shared_first = trim_shared_chunks(database, state->shared_first, state->forwarded);
   state->save(database);
 }
 

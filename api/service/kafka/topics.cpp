@@ -5,6 +5,7 @@
 #include <chrono>
 #include <span>
 #include <thread>
+#include <utility>
 
 #include <fmt/format.h>
 
@@ -45,7 +46,8 @@ AdminResult administer(const KafkaClient& client, std::optional<int> broker,
 // A segment is deleted whole, once its newest record has expired.
 int64_t segment_ms_for(int64_t retention_ms) { return std::min(retention_ms / 4, kHourMs); }
 
-void create_topic(const KafkaClient& client, const std::string& topic, int64_t retention_ms) {
+void create_topic(const KafkaClient& client, const NewTopic& shape) {
+  const auto& [topic, retention_ms, partitions, may_lose_records] = shape;
   const int replicas = std::clamp(metadata_of(client, topic)->broker_cnt, 1, kMostReplicas);
   KafkaProperties settings{{"cleanup.policy", "delete"},
                            {"retention.ms", std::to_string(retention_ms)},
@@ -56,9 +58,9 @@ void create_topic(const KafkaClient& client, const std::string& topic, int64_t r
                            {"min.insync.replicas", replicas > 1 ? "2" : "1"},
                            {"unclean.leader.election.enable", "false"}};
   // Kafka relies on replicas and does not sync, so a lone broker would lose records to a power cut.
-  if (replicas == 1) settings["flush.messages"] = "1";
+  if (replicas == 1 && !may_lose_records) settings["flush.messages"] = "1";
   const Owned<rd_kafka_NewTopic_t, rd_kafka_NewTopic_destroy> wanted(
-      rd_kafka_NewTopic_new(topic.c_str(), 1, replicas, nullptr, 0));
+      rd_kafka_NewTopic_new(topic.c_str(), static_cast<int>(partitions), replicas, nullptr, 0));
   for (const auto& [name, value] : settings) rd_kafka_NewTopic_set_config(wanted.get(), name.c_str(), value.c_str());
   const AdminResult result =
       administer(client, std::nullopt, [&](const rd_kafka_AdminOptions_t* options, rd_kafka_queue_t* queue) {
@@ -100,62 +102,97 @@ KafkaProperties settings_of(const KafkaClient& client, const std::string& topic,
   return settings;
 }
 
+// A topic's settings, as far as the brokers tell them.
+class TopicSettings {
+ public:
+  TopicSettings(const KafkaClient& client, std::string topic, TopicShape shape)
+      : topic_(std::move(topic)), settings_(settings_of(client, topic_, shape.leader)) {}
+
+  bool is_known() const { return !settings_.empty(); }
+  std::string text(const char* name) const { return settings_.contains(name) ? settings_.at(name) : ""; }
+  int64_t number(const char* name) const {
+    return static_cast<int64_t>(std::min<double>(plain_number(text(name)).value_or(0), kDistantFutureMs));
+  }
+
+  void require(bool holds, const char* name, const std::string& wanted, std::string_view otherwise) const {
+    if (holds) return;
+    throw InputError(fmt::format("the topic {} has {}={}, so {}. Set {}={} on it", topic_, name, text(name), otherwise,
+                                 name, wanted));
+  }
+
+  void require_expiry(int64_t within_ms, std::string_view if_compacted) const {
+    constexpr const char* kName = "retention.ms";
+    require(text("cleanup.policy") == "delete", "cleanup.policy", "delete", if_compacted);
+    require(number(kName) >= 0 && number(kName) <= within_ms, kName, std::to_string(within_ms), kKeeps);
+  }
+
+  static constexpr std::string_view kKeeps = "it would keep an erased card's events for longer than kafka.retention";
+
+ private:
+  std::string topic_;
+  KafkaProperties settings_;
+};
+
 }  // namespace
 
-std::optional<TopicShape> find_topic(const KafkaClient& client, const std::string& topic) {
+std::optional<TopicShape> find_topic(const KafkaClient& client, const std::string& topic, size_t partition) {
   const Metadata metadata = metadata_of(client, topic);
   if (metadata->topic_cnt != 1 || metadata->topics->err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) return std::nullopt;
   const rd_kafka_metadata_topic_t& found = *metadata->topics;
   client.check(found.err, "use the topic " + topic);
   const std::span partitions(found.partitions, static_cast<size_t>(found.partition_cnt));
-  const auto first = std::ranges::find(partitions, 0, &rd_kafka_metadata_partition_t::id);
-  if (first == partitions.end() || first->leader < 0)
-    throw KafkaError(fmt::format("the topic {} has no leader", topic));
-  return TopicShape{found.partition_cnt, first->replica_cnt, first->leader};
+  if (partition >= partitions.size()) return TopicShape{found.partition_cnt};
+  const auto own = std::ranges::find(partitions, static_cast<int32_t>(partition), &rd_kafka_metadata_partition_t::id);
+  if (own == partitions.end() || own->leader < 0) throw KafkaError(fmt::format("the topic {} has no leader", topic));
+  return TopicShape{found.partition_cnt, own->replica_cnt, own->leader};
 }
 
-TopicShape find_or_create_topic(const KafkaClient& client, const std::string& topic, int64_t retention_ms) {
+TopicShape find_or_create_topic(const KafkaClient& client, const NewTopic& topic, size_t partition) {
   constexpr int kPauseMs = 50;
-  if (const std::optional<TopicShape> shape = find_topic(client, topic)) return *shape;
-  create_topic(client, topic, retention_ms);
+  std::optional<TopicShape> shape = find_topic(client, topic.name, partition);
+  if (!shape) create_topic(client, topic);
   // The other brokers hear of it a moment later.
-  for (int waited_ms = 0; waited_ms < client.timeout_ms(); waited_ms += kPauseMs) {
-    if (const std::optional<TopicShape> shape = find_topic(client, topic)) return *shape;
+  for (int waited_ms = 0; !shape && waited_ms < client.timeout_ms(); waited_ms += kPauseMs) {
     std::this_thread::sleep_for(std::chrono::milliseconds(kPauseMs));
+    shape = find_topic(client, topic.name, partition);
   }
-  throw KafkaError(fmt::format("the topic {} was created, and is not there yet", topic));
+  if (!shape) throw KafkaError(fmt::format("the topic {} was created, and is not there yet", topic.name));
+  if (std::cmp_greater_equal(shape->partitions, topic.partitions)) return *shape;
+  throw InputError(
+      fmt::format("the topic {} has {}, and --partitions is {}. Give every node the number that its cluster began with",
+                  topic.name, counted(static_cast<size_t>(shape->partitions), "partition"), topic.partitions));
 }
 
 std::optional<int64_t> check_log_topic(const KafkaClient& client, const KafkaOptions& options, TopicShape shape) {
-  KafkaProperties settings = settings_of(client, options.topic, shape.leader);
-  if (settings.empty()) return std::nullopt;
-  const auto number = [&](const char* name) {
-    return static_cast<int64_t>(std::min<double>(plain_number(settings[name]).value_or(0), kDistantFutureMs));
-  };
-  const auto require = [&](bool holds, const char* name, const std::string& wanted, std::string_view otherwise) {
-    if (holds) return;
-    throw InputError(fmt::format("the topic {} has {}={}, so {}. Set {}={} on it", options.topic, name, settings[name],
-                                 otherwise, name, wanted));
-  };
   constexpr std::string_view kLoses = "it could lose answered events";
-  require(settings["cleanup.policy"] == "delete", "cleanup.policy", "delete", kLoses);
-  require(settings["unclean.leader.election.enable"] != "true", "unclean.leader.election.enable", "false", kLoses);
-  require(shape.replicas == 1 || number("min.insync.replicas") > 1, "min.insync.replicas", "2", kLoses);
-  require(number("retention.bytes") < 0, "retention.bytes", "-1", "it could expire at any time");
-  const int64_t retention_ms = number("retention.ms");
-  require(retention_ms >= 0 && retention_ms <= options.retention_ms, "retention.ms",
-          std::to_string(options.retention_ms),
-          "it would keep an erased card's events for longer than kafka.retention");
-  require(options.snapshots.empty() || retention_ms >= 2 * options.snapshot_ms, "retention.ms",
-          std::to_string(options.retention_ms), "it could expire between two snapshots");
-  return retention_ms + number("segment.ms");
+  constexpr int64_t kLeastRecordBytes = 512 << 10;
+  const TopicSettings settings(client, options.topic, shape);
+  if (!settings.is_known()) return std::nullopt;
+  settings.require_expiry(options.retention_ms, kLoses);
+  settings.require(settings.text("unclean.leader.election.enable") != "true", "unclean.leader.election.enable", "false",
+                   kLoses);
+  settings.require(shape.replicas == 1 || settings.number("min.insync.replicas") > 1, "min.insync.replicas", "2",
+                   kLoses);
+  settings.require(settings.number("retention.bytes") < 0, "retention.bytes", "-1", "it could expire at any time");
+  const int64_t retention_ms = settings.number("retention.ms");
+  settings.require(options.snapshots.empty() || retention_ms >= 2 * options.snapshot_ms, "retention.ms",
+                   std::to_string(options.retention_ms), "it could expire between two snapshots");
+  settings.require(options.partitions == 1 || settings.number("max.message.bytes") >= kLeastRecordBytes,
+                   "max.message.bytes", std::to_string(KafkaOptions::kMaxRecordBytes),
+                   "it could not take what partitions tell each other");
+  return retention_ms + settings.number("segment.ms");
 }
 
-LogBounds bounds_of(const KafkaClient& client, const std::string& topic) {
+void check_replies_topic(const KafkaClient& client, const KafkaOptions& options, TopicShape shape) {
+  const TopicSettings settings(client, options.replies_topic(), shape);
+  if (settings.is_known()) settings.require_expiry(options.retention_ms, TopicSettings::kKeeps);
+}
+
+LogBounds bounds_of(const KafkaClient& client, const std::string& topic, size_t partition) {
   // Not by rd_kafka_query_watermark_offsets, which in librdkafka 2.0 never returns while the leader is dead.
   const auto offset_of = [&](int64_t end) {
     const Partitions asked(rd_kafka_topic_partition_list_new(1));
-    rd_kafka_topic_partition_list_add(asked.get(), topic.c_str(), 0)->offset = end;
+    rd_kafka_topic_partition_list_add(asked.get(), topic.c_str(), static_cast<int32_t>(partition))->offset = end;
     const std::string doing = "find the ends of the topic " + topic;
     client.check(rd_kafka_offsets_for_times(client.get(), asked.get(), client.timeout_ms()), doing);
     client.check(asked->elems->err, doing);

@@ -18,13 +18,14 @@ namespace precedent {
 void post_erase(Call& call) {
   const Json body = call.body();
   const CardKeys card = call.service.keys_of(Fields(body, {"card"}).identifier("card"), "card");
-  call.submit({{Event::of(Event::Kind::kErase, {{call.caller, now_ms()}, card})}}, [](const Work& done) {
-    const Event& erasure = done.events.front();
-    if (erasure.status == Event::Status::kDamaged) return Problem::damaged().response();
+  call.submit({{Event::of(Event::Kind::kErase, {{call.caller, now_ms()}, card})}},
+              [by = call.caller](const Work& done) {
+                const Event& erasure = done.events.front();
+                if (erasure.status == Event::Status::kDamaged) return Problem::damaged().response();
 
-    log_event(Level::kInfo, "erased", {{"by", erasure.operation->author.name}, {"charges", erasure.erased_charges}});
-    return json_response({{"erased_charges", erasure.erased_charges}});
-  });
+                log_event(Level::kInfo, "erased", {{"by", by}, {"charges", erasure.erased_charges}});
+                return json_response({{"erased_charges", erasure.erased_charges}});
+              });
 }
 
 void post_reissue(Call& call) {
@@ -59,7 +60,7 @@ void get_audit(Call& call) {
 void get_status(Call& call) {
   const Rulebook& rulebook = call.service.rulebook();
   const Thresholds& thresholds = rulebook.model->thresholds;
-  const GroupCommit::Figures store = call.service.commits().figures();
+  const GroupCommit::Figures store = call.service.stores().figures();
   const Budgets& budgets = call.service.config().budgets;
   const auto or_null = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
   const bool declines = thresholds.from_labels || rulebook.policy.allow_unproven_declines;
@@ -78,8 +79,8 @@ void get_status(Call& call) {
 }
 
 void get_metrics(Call& call) {
-  const GroupCommit::Figures store = call.service.commits().figures();
-  const uint64_t disk_bytes = store.ready ? call.service.commits().view()->disk_bytes() : 0;
+  const GroupCommit::Figures store = call.service.stores().figures();
+  const uint64_t disk_bytes = call.service.stores().disk_bytes();
   call.reply({200,
               call.service.metrics().exposition(store, disk_bytes, call.service.authorisations().fallbacks().size(),
                                                 call.service.log().figures(), call.service.rulebook()),
@@ -89,7 +90,7 @@ void get_metrics(Call& call) {
 void get_health(Call& call) { call.reply(json_response({{"status", "ok"}})); }
 
 void get_readiness(Call& call) {
-  if (!call.service.commits().figures().ready) throw Problem(503, "the store cannot be written");
+  if (!call.service.stores().figures().ready) throw Problem(503, "the store cannot be written");
   if (!call.service.is_ready()) throw Problem(503, "this node is catching up with its log, or cannot reach it");
   get_health(call);
 }

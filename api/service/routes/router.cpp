@@ -109,7 +109,7 @@ void admit(const Route& route, Call& call) {
 
 void handle_once_current(const Route& route, Call call) {
   Service& service = call.service;
-  service.log().catch_up([&route, call = std::make_shared<Call>(std::move(call))](bool is_current) {
+  service.catch_up([&route, call = std::make_shared<Call>(std::move(call))](bool is_current) {
     try {
       if (!is_current) throw unavailable();
       route.handle(*call);

@@ -29,7 +29,7 @@ void get_rules(Call& call) {
   const std::optional<std::string> asked = call.parameter("version");
   const uint64_t present = call.service.rule_version().number;
   const auto read = [number = asked ? version_number(*asked) : present, present,
-                     filling = call.service.commits().figures().counters_off](Database& database) {
+                     filling = call.service.stores().figures().counters_off](Database& database) {
     const std::optional<RuleVersion> version = find_rule_version(database, number);
     if (!version) throw Problem(404, "version: the rules have had no such version", "version");
     Json json = version_json(*version);
