@@ -78,7 +78,7 @@ class Proxy:
                 self._copy(link, reader, upstream, {BLACK_HOLE}, size + request),
                 self._copy(link, responses, writer, {BLACK_HOLE, ONE_WAY}),
             )
-        except (OSError, asyncio.IncompleteReadError, asyncio.CancelledError):
+        except OSError, asyncio.IncompleteReadError, asyncio.CancelledError:
             return
         finally:
             self.links.discard(link)

@@ -172,7 +172,7 @@ class RetryingClient(Caller):
             connection.request("GET" if body is None else "POST", path, data, {"Authorization": f"Bearer {key}"})
             reply = connection.getresponse()
             text = reply.read().decode()
-        except (OSError, http.client.HTTPException):
+        except OSError, http.client.HTTPException:
             return None
         finally:
             connection.close()

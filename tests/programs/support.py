@@ -4,6 +4,7 @@ import contextlib
 import csv
 import http.client
 import io
+import itertools
 import json
 import os
 import re
@@ -147,7 +148,7 @@ class Server(Caller):
         return self.ok("/v1/score?dry_run=true", request)
 
     def score_all(self, requests):
-        batches = (requests[start : start + 500] for start in range(0, len(requests), 500))
+        batches = itertools.batched(requests, 500, strict=False)
         return [answer for batch in batches for answer in self.ok("/v1/score/batch", {"charges": batch})["answers"]]
 
     def stop(self):

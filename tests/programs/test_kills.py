@@ -38,7 +38,7 @@ class Client:
             while True:
                 self.answered.append((*self.next, server.ok(*self.next)))
                 self.next = next(self.script)
-        except (OSError, http.client.HTTPException):
+        except OSError, http.client.HTTPException:
             return
 
 
