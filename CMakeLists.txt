@@ -1,6 +1,11 @@
 cmake_minimum_required(VERSION 4.4)
 project(precedent VERSION 0.1.0 LANGUAGES C CXX)
 
+if((CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16) OR
+   (CMAKE_CXX_COMPILER_ID STREQUAL "Clang" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 22))
+  message(FATAL_ERROR "Precedent needs GCC 16 or Clang 22, but ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}.")
+endif()
+
 option(PRECEDENT_TESTS "Build the tests" OFF)
 option(PRECEDENT_BENCH "Build the benchmarks" OFF)
 option(PRECEDENT_FUZZ "Build the libFuzzer targets, with Clang" OFF)
@@ -31,8 +36,12 @@ endif()
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wpedantic -Wshadow -Wconversion
                     -Wno-sign-conversion -Wno-float-conversion)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  # GCC reports these falsely inside std::string and std::optional.
-  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized)
+  # GCC reports this falsely inside std::optional.
+  add_compile_options(-Wno-maybe-uninitialized)
+  if(CMAKE_UNITY_BUILD)
+    # It takes the sources of a batch for headers, which may not hold such types.
+    add_compile_options(-Wno-subobject-linkage)
+  endif()
 elseif(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   add_compile_options(-Wno-implicit-float-conversion)
 endif()
@@ -48,6 +57,7 @@ endif()
 
 include(cmake/dependencies.cmake)
 include(cmake/resources.cmake)
+include(cmake/runtime.cmake)
 
 # api -> store -> engine.
 add_subdirectory(engine)

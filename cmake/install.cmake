@@ -10,6 +10,23 @@ install(DIRECTORY config/ DESTINATION ${CMAKE_INSTALL_DATADIR}/precedent COMPONE
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
 install(FILES README.md CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR} COMPONENT program)
 
+# The program takes its compiler's runtime with it, in a folder where nothing else looks.
+if(private_runtime)
+  set(runtime_home ${CMAKE_INSTALL_LIBDIR}/precedent)
+  cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR} OUTPUT_VARIABLE to_lib)
+  set_target_properties(precedent PROPERTIES INSTALL_RPATH $ORIGIN/${to_lib}/precedent)
+  foreach(library IN LISTS private_runtime)
+    cmake_path(GET library FILENAME name)
+    file(REAL_PATH ${library} library)
+    # CPack strips only targets, and nine tenths of these may be debugging information.
+    set(stripped ${PROJECT_BINARY_DIR}/runtime/${name})
+    file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/runtime)
+    install(CODE "execute_process(COMMAND \"${CMAKE_STRIP}\" --strip-unneeded -o \"${stripped}\" \"${library}\"
+                                  COMMAND_ERROR_IS_FATAL ANY)" COMPONENT program)
+    install(FILES ${stripped} DESTINATION ${runtime_home} COMPONENT program)
+  endforeach()
+endif()
+
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/precedent)
 set_target_properties(precedent_engine PROPERTIES EXPORT_NAME engine)
 set_target_properties(precedent_store PROPERTIES EXPORT_NAME store)

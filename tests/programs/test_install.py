@@ -20,6 +20,25 @@ def commands():
     return re.findall(r"^  ([a-z]+) ", run("--help").split("Subcommands:")[1].split("\n\n")[0], re.M)
 
 
+def loader_of(program):
+    return re.search(r"interpreter: (.+)\]", shell("readelf", "--program-headers", program))[1]
+
+
+def runtime_of(program):
+    """The C++ runtime that a program loads where the loader knows only the system's own folders."""
+    listed = shell(loader_of(program), "--inhibit-cache", "--list", program)
+    return [Path(path).resolve() for path in re.findall(r"lib(?:stdc\+\+|gcc_s)\S+ => (\S+)", listed)]
+
+
+def assert_needs_no_compiler(program, prefix):
+    assert re.findall(r"R(?:UN)?PATH.*\[(?!\$ORIGIN[^:]*\])", shell("readelf", "--dynamic", program)) == []
+    runtime = runtime_of(program)
+    assert len(runtime) == 2
+    assert all(path.is_relative_to(prefix) or path.is_relative_to("/usr/lib") for path in runtime)
+    # This fails if the runtime lacks a version that the program asks for.
+    assert "store format" in shell(loader_of(program), "--inhibit-cache", program, "--version")
+
+
 def test_the_package_works_without_the_checkout(serve, monkeypatch):
     shell("cpack", "--config", PROGRAM.parent / "CPackConfig.cmake", "-B", Path("out").resolve())
     [package] = Path("out").glob("*.deb")
@@ -32,6 +51,7 @@ def test_the_package_works_without_the_checkout(serve, monkeypatch):
 
     installed = Path("root/usr/bin/precedent").resolve()
     assert str(ROOT).encode() not in installed.read_bytes()
+    assert_needs_no_compiler(installed, Path("root").resolve())
     monkeypatch.setattr(support, "PROGRAM", installed)
     run("simulate", "--cards", 20, "--days", 60, "--out", "h.csv")
     run("calibrate", "h.csv", "--out", "m.json")
@@ -45,6 +65,7 @@ def test_the_example_builds_against_the_installed_library(history):
     prefix = Path("prefix").resolve()
     shell("cmake", "--install", PROGRAM.parent, "--prefix", prefix)
     assert not any(str(ROOT) in path.read_text() for path in prefix.rglob("*.cmake"))
+    assert_needs_no_compiler(prefix / "bin/precedent", prefix)
     shutil.copytree(prefix / "share/doc/precedent/docs/example", "example")
     shell("cmake", "-S", "example", "-B", "built", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}")
     shell("cmake", "--build", "built")

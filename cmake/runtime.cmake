@@ -1,0 +1,12 @@
+# Finds the C++ runtime of a compiler that is not the system's. The system's is older, and cannot run the program.
+set(private_runtime "")
+find_library(CXX_RUNTIME libstdc++.so.6 PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH NO_CACHE)
+if(CXX_RUNTIME)
+  file(REAL_PATH ${CXX_RUNTIME} real_runtime)
+  if(NOT real_runtime MATCHES "^(/usr)?/lib(64)?(/${CMAKE_LIBRARY_ARCHITECTURE})?/[^/]+$")
+    find_library(GCC_RUNTIME libgcc_s.so.1 PATHS ${CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES} NO_DEFAULT_PATH NO_CACHE REQUIRED)
+    set(private_runtime ${CXX_RUNTIME} ${GCC_RUNTIME})
+    cmake_path(GET real_runtime PARENT_PATH runtime_folder)
+    list(APPEND CMAKE_BUILD_RPATH ${runtime_folder})
+  endif()
+endif()
