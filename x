@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Builds, tests and measures Precedent. Each command first installs what it needs.
+# Builds, tests and measures Precedent. Each command first installs the libraries that it needs.
 set -euo pipefail
 cd "$(dirname "$0")"
 # shellcheck source=scripts/setup.sh
@@ -19,7 +19,6 @@ usage: ./x COMMAND
   soak [cluster]   1,000 kills, long randomised tests, ten minutes of each fuzzer, and 300 faults in a cluster
   bench [PART...]  measure speed, scale and encodings; see bench/run.py --help
   package          build a .deb in build/
-  debian13         build and test in a bare Debian 13, and pass a store and a model both ways; needs root
   kafka PORT       run an empty Apache Kafka broker on 127.0.0.1:PORT; PROPERTY=VALUE words may follow
   embedder         serve all-MiniLM-L6-v2 on 127.0.0.1:8081
 EOF
@@ -28,8 +27,7 @@ EOF
 build() {
   local preset=$1
   shift
-  need "${BUILD_PACKAGES[@]}"
-  [[ -f build/$preset/build.ninja ]] || cmake --preset "$preset" --log-level=WARNING
+  configure "$preset"
   cmake --build --preset "$preset" --parallel "$(nproc)" --target "$@"
 }
 
@@ -81,7 +79,6 @@ case $command in
     need dpkg-dev file
     cpack --config build/release/CPackConfig.cmake -B build
     ;;
-  debian13) source scripts/debian13.sh ;;
   kafka) source scripts/kafka.sh ;;
   embedder) source scripts/embedder.sh ;;
   help | --help | -h) usage ;;
