@@ -13,6 +13,8 @@ endforeach()
 add_executable(bare_round_trip peers/bare_round_trip.cpp)
 target_link_libraries(bare_round_trip PRIVATE PkgConfig::rdkafka PkgConfig::jemalloc)
 target_link_libraries(index_bench PRIVATE benchmark::benchmark ${FAISS} OpenMP::OpenMP_CXX BLAS::BLAS)
+# Google Benchmark's macros use __COUNTER__.
+target_compile_options(index_bench PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions>)
 # hnswlib picks its vector instructions when it is compiled, so a peer gets all that this machine has.
 target_compile_options(index_bench PRIVATE -march=native)
 target_compile_options(hnsw_replay PRIVATE -march=native -O3)

@@ -8,6 +8,9 @@ target_compile_definitions(precedent_tests PRIVATE CATCH_CONFIG_FAST_COMPILE)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(support/main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 target_compile_options(precedent_tests PRIVATE -O1)
+# Clang blames the tests for Catch2's __COUNTER__ and RapidCheck's std::aligned_storage.
+target_compile_options(precedent_tests PRIVATE
+  "$<$<CXX_COMPILER_ID:Clang>:-Wno-c2y-extensions;-Wno-deprecated-declarations>")
 add_test(NAME unit COMMAND precedent_tests)
 
 if(PRECEDENT_FUZZ)
