@@ -25,6 +25,7 @@ void fill(const std::filesystem::path& path, uint64_t cards) {
   Engine engine(settings, {std::make_shared<Model>(Model::built_in(false))}, store);
 
   std::vector<std::pair<CardKey, uint64_t>> by_key;
+  by_key.reserve(cards);
   Hmac keyed(key);
   for (uint64_t card = 0; card < cards; ++card) by_key.emplace_back(CardKey::of(std::to_string(card), keyed), card);
   std::ranges::sort(by_key);

@@ -24,8 +24,13 @@ node_modules/.bin/tsc --project api/service/console
 configure lint
 # Nothing is built, so this alone finds new sources.
 cmake --build build/lint --target build.ninja >/dev/null
-run-clang-tidy-22 -p build/lint -j "$(nproc)" -quiet '^(?!.*/resources\.cpp$)' >build/lint/tidy.log 2>&1 || {
-  grep -A2 -E 'error:|warning:' build/lint/tidy.log
-  exit 1
-}
+status=0
+run-clang-tidy-22 -p build/lint -j "$(nproc)" -quiet '^(?!.*/resources\.cpp$)' >build/lint/tidy.log 2>&1 || status=1
+# A member's own {} is not redundant: without it, GCC warns of each designated initialiser that leaves the member out.
+awk '/(error|warning):/ {
+    finding = $0; getline
+    if (finding !~ /readability-redundant-member-init/ || !/[{][}];/) { print finding; print; found = 1 }
+  }
+  END { exit found }' build/lint/tidy.log || exit 1
+((status == 0)) || { tail -n 40 build/lint/tidy.log && exit 1; }
 echo "Lint found nothing."

@@ -40,7 +40,7 @@ std::pair<int64_t, int64_t> DailyCounts::bulk() const {
   }
   const int64_t usual_gap = upper_quantile(gaps, 0.75);
   const size_t usual_count = upper_quantile(counts, 0.5);
-  const auto skip_strays = [&](auto day, auto end) {
+  const auto skip_strays = [&](auto day, const auto& end) {
     auto bulk = day;
     size_t seen = 0;
     for (auto next = std::next(day); next != end && (seen += day->second.count) <= total_ / kChargesPerStray;

@@ -93,7 +93,7 @@ void MerchantTable::evict() {
     if (oldest->needs_full_write) {
       by_age_.push_back(oldest);
     } else {
-      pages_.erase(uint64_t{oldest->tag});
+      pages_.erase(auto(oldest->tag));
     }
   }
 }

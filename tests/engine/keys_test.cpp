@@ -63,6 +63,7 @@ TEST_CASE(
   for (uint64_t seed = 0; seed < rounds(20); ++seed) {
     Random random(seed);
     std::vector<Attempt> attempts;
+    attempts.reserve(200);
     // Some cards share their lowest byte.
     for (uint32_t i = 0; i < 200; ++i)
       attempts.push_back({random.between(0, 60) * kHourMs, i, 64 * random.below(30), {0, i % 5}});

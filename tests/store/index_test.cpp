@@ -86,6 +86,7 @@ TEST_CASE("The graph recalls 99% of the top 20") {
   Random random(2);
   IndexPair pair;
   std::vector<Quantised> queries;
+  queries.reserve(100);
   for (size_t i = 0; i < 100; ++i) queries.push_back(clustered(random, i % 12));
   const Quantised outlier = clustered(random, 99);
   pair.add(outlier);

@@ -104,6 +104,7 @@ std::string Table::lacks(std::string_view column) const {
   if (lacks_header() || std::ranges::count_if(columns_, is_value) >= 2)
     return start + ". Its first row looks like data: add a row of column names";
   std::vector<std::string> shown;
+  shown.reserve(columns_.size());
   for (const std::string& other : columns_) shown.push_back(printable(other));
   return fmt::format("{}{}\n  Its columns are: {}", start, did_you_mean(column, columns_), fmt::join(shown, ", "));
 }

@@ -129,6 +129,7 @@ Matrix nearest_neighbours(const Study& study, const Matrix& features, const RowS
 double score_outputs(const Study& study, const RowSet& test, const Matrix& outputs) {
   if (study.is_regression()) return study.score(test, outputs.cells);
   std::vector<float> classes;
+  classes.reserve(outputs.rows());
   for (size_t row = 0; row < outputs.rows(); ++row)
     classes.push_back(static_cast<float>(std::ranges::max_element(outputs.row(row)) - outputs.row(row).begin()));
   return study.score(test, classes);

@@ -84,6 +84,7 @@ void Study::aim_at(const std::string& column, const std::string& task) {
     classes = numbers.size();
   }
   std::vector<const SheetColumn*> others;
+  others.reserve(inputs.size());
   for (const size_t input : inputs) others.push_back(&sheet.columns[input]);
   std::erase_if(inputs, [&](size_t input) {
     const std::string how = how_it_leaks(sheet.columns[input], target, is_regression(), others);

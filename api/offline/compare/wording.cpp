@@ -72,6 +72,7 @@ std::vector<std::string> render_rows(const Study& study, const std::string& word
                                      study.left_out.at(index)));
     }
     std::vector<std::string> texts;
+    texts.reserve(study.sheet.rows);
     for (size_t row = 0; row < study.sheet.rows; ++row)
       texts.push_back(words.render([&](size_t i) { return std::string_view(columns[i]->cells[row]); }));
     return texts;

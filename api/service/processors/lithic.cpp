@@ -216,7 +216,7 @@ std::vector<ProcessorReport> read_lithic_event(const Json& body) {
     label(body);
     if (text_at(body, "/resolution_reason") != "WITHDRAWN") return reports;
     // Just after the label, so that it undoes no later verdict.
-    FollowUp& withdrawal = reports.emplace_back(ProcessorReport(reports.front())).follow_up;
+    FollowUp& withdrawal = reports.emplace_back(reports.front()).follow_up;
     withdrawal.kind = FollowUp::Kind::kUnknown;
     ++withdrawal.arrived_ms;
   }
