@@ -41,6 +41,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   if(CMAKE_UNITY_BUILD)
     # It takes the sources of a batch for headers, which may not hold such types.
     add_compile_options(-Wno-subobject-linkage)
+    # Each source alone may grow by inlining as if it had 10,000 instructions, so a batch gets twenty times that.
+    add_compile_options(--param=large-unit-insns=200000)
   endif()
 elseif(CMAKE_CXX_COMPILER_ID MATCHES "Clang")
   add_compile_options(-Wno-implicit-float-conversion)
