@@ -133,8 +133,9 @@ void Engine::take_operation(Event& event) {
       event.changed_entries = changed.value_or(0);
       if (!changed) event.status = Event::Status::kFull;
       if (changed && !operation.description.empty()) storage_.audit("list", operation.description, operation.author);
+    } else if (operation.is_first_step) {
+      take_first_step(event);
     } else if (event.kind == Event::Kind::kErase) {
-      if (is_partition() && is_elsewhere(storage_.owner(operation.card.standard), event)) return;
       event.erased_charges = storage_.erase(operation.card, operation.author);
     } else if (!storage_.reissue(operation.card, operation.replacement, operation.author)) {
       event.status = Event::Status::kConflict;
@@ -178,7 +179,11 @@ bool Engine::look_up(Event& event) {
       record = std::move(*known);
       return false;
     }
-    if (event.kind == Event::Kind::kCharge && (event.had_unmasked || storage_.was_erased(charge.id))) {
+    if (event.kind == Event::Kind::kCharge &&
+        (event.had_unmasked || event.is_erased_elsewhere || storage_.was_erased(charge.id))) {
+      // A webhook's retry needs the reply that is kept with its id, and any other charge needs its card's past.
+      event.is_erased_elsewhere = event.is_erased_elsewhere || !storage_.progress().partition.holds(charge.card);
+      if (!event.any_time && is_elsewhere(charge.card, event)) return false;
       event.status = Event::Status::kErased;
     } else if (is_elsewhere(charge.card, event) ||
                (event.kind == Event::Kind::kCharge && is_elsewhere(charge.id, false, event))) {
@@ -205,8 +210,7 @@ void Engine::take_charge(Event& event) {
   use_home(learn || fixed_home() != 0 ? home : progress.currency.code);
   // The cohort takes its members when a segment ends, which must be before any of them could have matured.
   if (settings_.cohort && time_ms - segment_earliest_ms_ >= settings_.maturity_ms) finish_segment();
-  if (learn && is_partition() && progress.partition.index == 0 && std::exchange(progress.first_currency, home) != home)
-    share(SharedHomeCurrency{home});
+  if (learn) share_home(home);
   if (learn) {
     progress.arrivals_spent -= std::min(progress.arrivals_spent, Progress::kArrivalsPerCharge);
     progress.arrivals_spent += take_due(time_ms, Progress::kMostArrivalsAtOnce - progress.arrivals_spent);

@@ -115,6 +115,9 @@ class Engine {
   std::unique_ptr<SharedCharge> to_share(const Event& event) const;
   void share(SharedChange change);
   void receive(size_t partition, const SharedChange& change);
+  void take_first_step(Event& event);
+  void share_home(uint16_t home);
+  void learn_currency(const SharedCharge& shared);
   void take_rows(const SharedRows& shared);
 
   uint16_t fixed_home() const;

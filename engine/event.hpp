@@ -23,6 +23,9 @@ struct Operation {
   std::string action = "reload";
   std::string list{};
   std::vector<ListChange> changes{};
+  // Among partitions, an erasure or a reissue has a first step: where the card is held its charges are erased, or the
+  // replacement is found to have no past.
+  bool is_first_step = false;
   size_t partition = 0;
   std::vector<SharedChange> shared{};
 };
@@ -80,6 +83,8 @@ struct Event {
   // For a charge whose id is masked: a store from before format 3 already knows it by the original id. It is not
   // learned again.
   bool had_unmasked = false;
+  // For a charge: another partition has its id, as that of an erased one.
+  bool is_erased_elsewhere = false;
   // For a backtest's charge: it is a copy, which its own card learns and other cards never see.
   bool is_copy = false;
   // For a backtest's charge: it is part of a made-up incident.

@@ -19,7 +19,11 @@ soak_cluster() {
   build release precedent
   need_kafka
   python_tools tests
-  exec build/venv-tests/bin/python tests/programs/soak_cluster.py
+  local partitions
+  for partitions in ${PRECEDENT_PARTITIONS:-1 3}; do
+    PRECEDENT_PARTITIONS=$partitions build/venv-tests/bin/python tests/programs/soak_cluster.py
+  done
+  exit
 }
 
 if [[ $command == soak && $# -gt 0 ]]; then

@@ -75,6 +75,7 @@ class DiskStore final : public Storage {
 
   // The bytes stay in old files until they are purged.
   size_t erase(const CardKeys& card, const Author& author) override;
+  size_t erase_charges(const CardKey& owner, const Author& author) override;
   bool reissue(const CardKeys& card, const CardKeys& replacement, const Author& author) override;
   void audit(const std::string& action, const std::string& detail, const Author& author) override;
 
@@ -110,7 +111,8 @@ class DiskStore final : public Storage {
   void stage();
   void move_counted(const Record& record, const CardKey& from);
   void move_charges(const CardKey& from, const CardKey& to);
-  size_t erase_key(const CardKey& card, const Author& author, const SharedErasure* elsewhere = nullptr);
+  size_t erase_key(const CardKey& card, const Author& author, bool keeps_links = false);
+  void take_erasure(const SharedErasure& erasure);
   void drop_if_idle(uint64_t merchant_tag, int64_t horizon_ms);
   void note_elsewhere(const Name& name, size_t partition);
   void take_removal(const SharedRemoval& removal);

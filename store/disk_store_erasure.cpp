@@ -33,11 +33,11 @@ struct Traces {
 
 // Deletes every key of the card that can be read. What cannot is in a damaged block, and goes when the store is
 // salvaged.
-Traces erase_keys(DiskStore& store, const CardKey& owner) {
+void erase_keys(DiskStore& store, const CardKey& owner, bool keeps_links, Traces& traces) {
   constexpr size_t kAtOnce = 1024;
   Database& database = store.database();
   const std::string space = keys::space(owner);
-  Traces traces;
+  if (store.cached(owner) != nullptr) store.memory(owner).remove_if([](uint32_t /*slot*/) { return true; });
   std::vector<std::pair<std::string, std::string>> found;
   std::vector<int16_t> vector;
   for (std::string from = space;; from = found.back().first + '\0') {
@@ -47,9 +47,12 @@ Traces erase_keys(DiskStore& store, const CardKey& owner) {
       return found.size() < kAtOnce;
     };
     database.scan_readable(space, collect, from);
-    if (found.empty()) return traces;
+    if (found.empty()) return;
     for (const auto& stored : found) {
       const std::string& key = stored.first;
+      if (keeps_links &&
+          (key == keys::part(space, keys::Part::kAlias) || key.starts_with(keys::part(space, keys::Part::kFollowed))))
+        continue;
       // A cached memory keeps its own head in step, and may get a new charge within this commit.
       if (store.cached(owner) == nullptr || key != keys::part(space, keys::Part::kHead)) database.erase(key);
       database.try_reading([&] {
@@ -68,6 +71,10 @@ Traces erase_keys(DiskStore& store, const CardKey& owner) {
   }
 }
 
+void audit_erasure(Database& database, const Author& author, size_t charges) {
+  append_audit(database, {author.time_ms, author.name, "erase", fmt::format("{} charges", charges)});
+}
+
 void record_erasure(Database& database, const Erasure& erasure, const std::optional<Traces>& unpurged) {
   const auto& [card, now_ms, next_sequence] = erasure;
   std::string when;
@@ -78,47 +85,69 @@ void record_erasure(Database& database, const Erasure& erasure, const std::optio
   Writer(days).integer(unpurged->first_ms);
   Writer(days).integer(unpurged->last_ms);
   for (const std::string& range : unpurged->key_ranges) days += range;
-  database.put(keys::numbered(keys::of_card(keys::kUnpurged, card), next_sequence), days);
+  // An earlier erasure of the card may still be waiting for its own purge.
+  uint64_t number = next_sequence;
+  const auto key = [&] { return keys::numbered(keys::of_card(keys::kUnpurged, erasure.card), number); };
+  database.try_reading([&] {
+    while (database.get(key())) ++number;
+  });
+  database.put(key(), days);
 }
 
 }  // namespace
 
-size_t DiskStore::erase_key(const CardKey& card, const Author& author, const SharedErasure* elsewhere) {
+size_t DiskStore::erase_key(const CardKey& card, const Author& author, bool keeps_links) {
   CardKey owner = card;
   database_.try_reading([&] { owner = this->owner(card); });
   std::vector<CardKey> linked;
   database_.try_reading([&] { linked = followers_in(database_, owner); });
-  for (const CardKey& follower : linked) database_.erase(keys::part(keys::space(follower), keys::Part::kAlias));
-  if (cached(owner) != nullptr) memory(owner).remove_if([](uint32_t /*slot*/) { return true; });
-  Traces traces = erase_keys(*this, owner);
-  if (elsewhere != nullptr) {
-    traces.records += elsewhere->charges;
-    traces.key_ranges.insert_range(elsewhere->ranges);
-  } else if (!progress_.partition.is_whole()) {
-    share(SharedErasure{owner, author.name, author.time_ms, traces.records, {std::from_range, traces.key_ranges}});
+  linked.push_back(owner);
+  Traces traces;
+  // In a partition, a follower has the charges that came while its reissue was on its way.
+  for (const CardKey& each : linked) {
+    if (!keeps_links) database_.erase(keys::part(keys::space(each), keys::Part::kAlias));
+    erase_keys(*this, each, keeps_links, traces);
   }
-  keys_.drop(database_, card_id(owner));
-  traces.add_key(card_id(owner));
-  for (const CardKey& follower : linked) traces.add_key(card_id(follower));
+  // The first step has told of it, unless charges have come since.
+  const bool is_whole = progress_.partition.is_whole();
+  const bool is_news = is_whole || keeps_links || traces.records > 0;
+  if (is_news && !is_whole)
+    share(SharedErasure{owner, author.name, author.time_ms, traces.records, {std::from_range, traces.key_ranges}});
+  for (const CardKey& each : linked) {
+    keys_.drop(database_, card_id(each));
+    traces.add_key(card_id(each));
+    if (!keeps_links) lists_.erase_card(card_id(each));
+  }
   for (Memory* shared : {&cohort(), &known_frauds()})
     shared->remove_if([&](uint32_t slot) { return traces.sequences.contains((*shared)[slot].sequence); });
-  // Recorded even for a card with nothing here, because an older backup may still have it. A follower's old charges,
-  // from before a merge, may be in the files too.
-  const bool is_in_files = !traces.sequences.empty() || traces.records > 0 || !progress_.list_sizes.empty() ||
+  // A follower's old charges, from before a merge, may be in the files too, and so may entries that were removed
+  // earlier.
+  const bool is_in_files = !traces.sequences.empty() || linked.size() > 1 || !progress_.list_sizes.empty() ||
                            database_.health().damaged_places > 0;
-  linked.push_back(owner);
-  for (const CardKey& each : linked) lists_.erase_card(card_id(each));
-  // Entries that were removed earlier may be in the files too.
   for (const auto& [list, size] : progress_.list_sizes)
     traces.key_ranges.insert(keys::list(list).substr(0, keys::kAttemptRangeBytes));
+  // Recorded even for a card with nothing here, because an older backup may still have it.
   for (const CardKey& each : linked) {
     const Erasure erasure{each, author.time_ms, progress_.next_sequence};
     erasures_.add(erasure);
     record_erasure(database_, erasure, is_in_files ? std::optional(traces) : std::nullopt);
   }
-
-  append_audit(database_, {author.time_ms, author.name, "erase", fmt::format("{} charges", traces.records)});
+  if (is_news) audit_erasure(database_, author, traces.records);
   return traces.records;
+}
+
+// What this partition had of the card's charges has just been removed.
+void DiskStore::take_erasure(const SharedErasure& erasure) {
+  Traces traces;
+  traces.key_ranges.insert_range(erasure.ranges);
+  record_erasure(database_, {erasure.card, erasure.time_ms, progress_.next_sequence},
+                 erasure.charges > 0 ? std::optional(traces) : std::nullopt);
+  audit_erasure(database_, {erasure.by, erasure.time_ms}, erasure.charges);
+}
+
+size_t DiskStore::erase_charges(const CardKey& owner, const Author& author) {
+  stage_cards();
+  return erase_key(owner, author, true);
 }
 
 size_t DiskStore::erase(const CardKeys& card, const Author& author) {

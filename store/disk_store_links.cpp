@@ -18,7 +18,9 @@ bool DiskStore::reissue(const CardKeys& card, const CardKeys& replacement, const
     const CardKey fresh = held_key(database_, replacement.standard, replacement.possible);
     if (owner(fresh) != old) {
       // Cards that already follow the replacement would be left behind.
-      if (owner(fresh) != fresh || memory(fresh).size() > 0 || !followers_in(database_, fresh).empty()) return false;
+      if (owner(fresh) != fresh || (progress_.partition.is_whole() && memory(fresh).size() > 0) ||
+          !followers_in(database_, fresh).empty())
+        return false;
       link_card(database_, fresh, old);
     }
   } catch (const DamageError& error) {

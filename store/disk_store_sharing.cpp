@@ -32,8 +32,7 @@ void DiskStore::receive(size_t partition, const SharedChange& change) {
   } else if (const auto* removal = std::get_if<SharedRemoval>(&change)) {
     take_removal(*removal);
   } else if (const auto* erasure = std::get_if<SharedErasure>(&change)) {
-    stage_cards();
-    erase_key(erasure->card, {erasure->by, erasure->time_ms}, erasure);
+    take_erasure(*erasure);
   }
 }
 

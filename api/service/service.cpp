@@ -1,7 +1,9 @@
 #include "api/service/service.hpp"
 
+#include <chrono>
 #include <memory>
 #include <optional>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -38,6 +40,19 @@ DatabaseOptions logging_damage(DatabaseOptions options, bool is_replica) {
          {"remedy", is_replica ? "start this node from a snapshot" : "stop the service, and run precedent salvage"}});
   };
   return options;
+}
+
+// Those that a partition has made so far may tell of an erased card, so they must be deleted before its files are
+// purged. False if that is left to the next round.
+bool await_shared_changes(const GroupCommit& commits, const std::stop_token& stop) {
+  constexpr int kMostPauses = 100;
+  const uint64_t shared = commits.figures().shared;
+  for (int pauses = 0; shared > 0 && ReplicaState::of(*commits.view()).value_or(ReplicaState()).shared_first < shared;
+       ++pauses) {
+    if (pauses == kMostPauses || stop.stop_requested()) return false;
+    std::this_thread::sleep_for(std::chrono::milliseconds(50));
+  }
+  return true;
 }
 
 void log_notice(GroupCommit::Notice notice, const std::string& cause) {
@@ -104,6 +119,7 @@ GroupCommit::Setup Service::commit_setup(size_t partition, DatabaseOptions datab
 }
 
 Service::~Service() {
+  stopping_.request_stop();
   for (const HeldStore& store : stores_.all()) {
     try {
       store.commits->view()->stop_purging();
@@ -249,11 +265,12 @@ void Service::purge_later() {
   loop_.after(config_.server.purge_ms, [this] { purge_later(); });
 }
 
-void Service::purge(GroupCommit& commits) {
+void Service::purge(GroupCommit& commits) const {
   try {
-    const std::unique_ptr<Database> view = commits.view();
-    std::vector<std::string> unpurged = unpurged_erasures(*view);
-    if (unpurged.empty() || !purge_files(*view, unpurged)) return;
+    std::vector<std::string> unpurged = unpurged_erasures(*commits.view());
+    if (unpurged.empty() || !await_shared_changes(commits, stopping_.get_token()) ||
+        !purge_files(*commits.view(), unpurged))
+      return;
     log_event(Level::kInfo, "purged", {{"erasures", unpurged.size()}});
     // Each node purges its own files, so this is no command.
     Work work;

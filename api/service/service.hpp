@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <set>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -149,7 +150,7 @@ class Service {
   void drop_lapsed(size_t partition, size_t left);
 
   void purge_later();
-  static void purge(GroupCommit& commits);
+  void purge(GroupCommit& commits) const;
 
   ServiceConfig config_;
   Paths paths_;
@@ -178,7 +179,9 @@ class Service {
   EmbeddingStage embedding_;
   const Effects effects_;
   std::unique_ptr<CommandLog> log_;
-  Dispatcher dispatcher_{*log_, loop_, config_.kafka.partitions, config_.kafka.timeout_ms};
+  Dispatcher dispatcher_{*log_, loop_, config_.kafka.partitions, config_.kafka.timeout_ms,
+                         [this](std::span<CardKey> cards) { stores_.find_owners(cards); }};
+  std::stop_source stopping_;
   ThreadPool reading_{"reading", 2, 64 * stores_.all().size()};
   ThreadPool reloading_{"reloading", 1, 4};
   ThreadPool purging_{"purging", 1, 1};

@@ -12,6 +12,11 @@ groups:
         for: 1m
         labels: { severity: page }
         annotations: { summary: "A replica cannot reach its log, or is still catching up with it." }
+      - alert: PrecedentPartitionSilent
+        expr: precedent_log_silent_partitions > 0
+        for: 1m
+        labels: { severity: page }
+        annotations: { summary: "No node answers for some of the cluster's cards." }
       - alert: PrecedentAnswersUnpublished
         expr: min_over_time(precedent_answers_unpublished[10m]) > 0 and deriv(precedent_answers_unpublished[10m]) > 1
         labels: { severity: ticket }

@@ -47,6 +47,8 @@ struct SharedCharge {
   std::optional<Name> masked_id{};  // If follow-ups would wait under that instead.
   uint64_t merchant = 0;            // Zero unless it counts for one.
   bool is_visit = false;
+  Amount spent{};  // Zero unless it is a purchase.
+  std::string currency{};
   SharedRows memories{};
 };
 

@@ -200,6 +200,12 @@ class Storage : public CardStorage, public SharedStorage {
   virtual bool reissue(const CardKeys& /*card*/, const CardKeys& /*replacement*/, const Author& /*author*/) {
     throw std::logic_error("this storage cannot reissue a card");
   }
+
+  // Among partitions, those two are done by all, in one order, and a partition does not look for the
+  // replacement's past. This comes before an erasure, where the card is held. It leaves the links and the lists.
+  virtual size_t erase_charges(const CardKey& /*owner*/, const Author& /*author*/) {
+    throw std::logic_error("this storage cannot erase a card");
+  }
   // For storage that has an audit log.
   virtual void audit(const std::string& /*action*/, const std::string& /*detail*/, const Author& /*author*/) {}
 

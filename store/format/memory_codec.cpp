@@ -287,7 +287,7 @@ std::string encode_progress(const Progress& progress) {
     out.count(size);
   }
   out.count(progress.waiting);
-  if (progress.partition.is_whole()) return bytes;
+  if (progress.partition.is_whole() && progress.charges_elsewhere == 0) return bytes;
   out.count(progress.partition.count - 1);
   for (const uint64_t number : {progress.partition.index, progress.charges_elsewhere, progress.reloads, progress.shared,
                                 progress.shared_digest})

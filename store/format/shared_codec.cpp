@@ -48,6 +48,8 @@ void put(Writer& out, const SharedCharge& charge) {
   if (charge.masked_id) put(out, *charge.masked_id);
   out.fixed(charge.merchant);
   out.flag(charge.is_visit);
+  out.integer(charge.spent.ticks);
+  out.text(charge.currency);
   put(out, charge.memories);
 }
 void get(Reader& in, SharedCharge& charge) {
@@ -56,6 +58,8 @@ void get(Reader& in, SharedCharge& charge) {
   if (in.flag()) get(in, charge.masked_id.emplace());
   charge.merchant = in.fixed<uint64_t>();
   charge.is_visit = in.flag();
+  charge.spent = {in.integer()};
+  charge.currency = in.text();
   get(in, charge.memories);
 }
 

@@ -70,8 +70,9 @@ class Repartitioner {
     const auto part = static_cast<keys::Part>(key.at(keys::kCardSpaceBytes));
     if (part == keys::Part::kRecord)
       return take_record(source, codec::decode_record(value, card, keys::number_in(key)));
-    // Every partition knows of every reissue.
-    if (part == keys::Part::kAlias || part == keys::Part::kFollowed) return put_in_all(key, value);
+    // Every partition knows of every reissue, and the first hears of it first.
+    if (part == keys::Part::kAlias || part == keys::Part::kFollowed)
+      return &source == sources_.front() ? put_in_all(key, value) : void();
     targets_[place_of(card)].builder.put(key, value);
   }
 
@@ -135,7 +136,7 @@ class Repartitioner {
     uint64_t ever_learned = 0;
     for (const Database* source : sources_) {
       const Progress own = read_progress(*source);
-      ever_learned += own.own_charges();
+      ever_learned = std::max(ever_learned, own.all_charges());
       progress_.next_sequence = std::max(progress_.next_sequence, own.next_sequence);
       progress_.newest_ms = std::max(progress_.newest_ms, own.newest_ms);
     }
@@ -145,7 +146,8 @@ class Repartitioner {
       own.partition = {index, count};
       own.next_sequence += (index + count - own.next_sequence % count) % count;
       own.cohort_stride = std::max<uint64_t>(1, own.cohort_stride * sources_.size() / count);
-      own.charges_elsewhere = ever_learned - std::min(ever_learned, own.own_charges());
+      // It wraps below zero where the sequences have gaps, and the sum is right even so.
+      own.charges_elsewhere = ever_learned - own.own_charges();
       own.first_currency = own.currency.code;
       own.reloads = own.shared = own.shared_digest = 0;
       own.filled.clear();

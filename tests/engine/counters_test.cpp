@@ -147,7 +147,7 @@ TEST_CASE("A counter is exact up to its stated size, and stays there beyond it")
   size_t wrong = 0;
   for (record.sequence = 1; record.sequence < Counter::kExactCharges * 13 / 10;
        ++record.sequence, ++record.charge.time.unix_ms) {
-    counters.measure(record, Rates({}, 0), 0, Learners::kAll, lookups);
+    counters.measure(record, Rates({}, 0), 0, Learners::kAll, lookups, nullptr);
     wrong += static_cast<size_t>(lookups.counters[0] !=
                                  static_cast<double>(std::min<size_t>(record.sequence, Counter::kExactCharges)));
   }

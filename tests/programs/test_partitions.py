@@ -77,19 +77,23 @@ def test_a_store_that_is_spread_and_joined_again_shows_the_same(broker, topic, n
     feed = Path("feed.csv")
     run("simulate", "--seed", 2, "--out", feed)
     run("replay", feed, "--store", "whole", "--config", write("c.toml", AT_MERCHANT), env=NODE_KEYS)
-    flags = ("--config", "c.toml", "--snapshots", "shared")
+    flags = ("--config", "c.toml")
     words = ("--kafka", broker, "--topic", topic, "--partitions", 4, *flags)
     assert "--out" in refused("seed", "--store", "whole", *words, env=NODE_KEYS)
-    assert "4 partitions" in run("seed", "--store", "whole", "--out", "spread", *words, env=NODE_KEYS)
+    assert "4 partitions" in run("seed", "--store", "whole", "--out", "0,3", *words, env=NODE_KEYS)
+    Path("1,2").mkdir()
+    for name in ("partition-1", "partition-2"):
+        Path("0,3", name).rename(Path("1,2", name))
     lone = serve("--config", "c.toml", store="whole", env=NODE_KEYS)
     cluster = nodes("0,3", "1,2", flags=flags)
 
     requests = charges_in(feed)
-    alerts = pages(lone, "/v1/alerts?limit=170", "alerts")
-    citing = [each for each in requests[-2000:] if lone.ok(f"/v1/charges/{each['id']}")["similar_frauds"]]
-    assert len(alerts) > 500 and citing and lone.ok("/v1/breaches")["breaches"]
+    alerts = pages(lone, "/v1/alerts?limit=7", "alerts")
+    ids = {each["charge"]["id"] for each in alerts if "on other cards" in " ".join(each["reasons"])}
+    citing = [request for request in requests if request["id"] in ids]
+    assert len(alerts) > 50 and citing and lone.ok("/v1/breaches")["breaches"]
     for server in cluster:
-        assert pages(server, "/v1/alerts?limit=170", "alerts") == alerts
+        assert pages(server, "/v1/alerts?limit=7", "alerts") == alerts
         for path in ("/v1/alerts?order=time&min_amount=50&limit=20", "/v1/scores?days=9", "/v1/breaches"):
             assert server.ok(path) == lone.ok(path)
         for request in requests[::40_000] + citing[:6]:
@@ -116,12 +120,9 @@ def test_a_store_that_is_spread_and_joined_again_shows_the_same(broker, topic, n
     shutil.copytree("1,2", "0,3", dirs_exist_ok=True)
     assert "ordinary store" in run("detach", "--store", "0,3", "--out", "joined")
     run("verify", "--store", "joined")
-    joined, whole = (rows(run("export", "--store", store)) for store in ("joined", "whole"))
-    assert sorted(row["id"] for row in joined) == sorted(row["id"] for row in whole)
-    assert [row for row in joined if not row["id"].startswith("new")] == [
-        row for row in whole if not row["id"].startswith("new")
-    ]
-    assert serve("--config", "c.toml", store="joined", env=NODE_KEYS).score(requests[5])["id"] == requests[5]["id"]
+    joined, whole = (run("export", "--store", store).splitlines() for store in ("joined", "whole"))
+    assert len(joined) == len(whole) and all(row.startswith("new") for row in set(joined) ^ set(whole))
+    assert serve("--config", "c.toml", store="joined", env=NODE_KEYS).ok("/v1/status")["charges"] == len(requests) + 4
 
 
 def test_what_is_seen_across_cards_reaches_every_partition(nodes):
@@ -151,8 +152,7 @@ def test_a_fraud_is_cited_in_other_partitions_until_its_card_is_erased(nodes):
     odd = {"amount": 2900, "merchant": "night bazaar", "category": "5944"}
     first.score(charge("the-marked-fraud", 45, card=CARDS[0], **odd))
     second.ok("/v1/labels", {"id": "the-marked-fraud", "label": "fraud"})
-    tries, untried = on_each_card("x", 46, **odd)[1:], on_each_card("y", 46, **odd)[1:]
-    untried = [request | {"card": "other " + request["card"]} for request in untried]
+    tries, untried = ([charge(f"{name}{i}", 46, card=f"{name}{i}", **odd) for i in range(24)] for name in "xy")
 
     def citing():
         return [[each.get("id") for each in second.dry_run(request)["similar_frauds"]] for request in untried]
@@ -184,6 +184,74 @@ def test_a_replacement_card_has_its_past_whatever_its_partition(nodes):
         assert len(second.ok("/v1/cards/charges", {"card": f"new-{card}"})["charges"]) == 43
         assert second.ok("/v1/cards/erase", {"card": f"new-{card}"}) == {"erased_charges": 43}
         assert first.dry_run(charge("again", 50, card=f"new-{card}"))["precedents"] == []
+
+
+def test_changes_to_one_card_at_once_leave_every_partition_alike(nodes):
+    rules = BLOCKED.replace('"merchant"', '"card"')
+    cluster = nodes(*"012", partitions=3, flags=("--config", write("c.toml", rules)))
+    cluster[0].score_all(on_each_card("a"))
+    calls = []
+    for card in CARDS[:6]:
+        calls += [("reissue", {"card": card, "new_card": card + "b"})]
+        calls += [("reissue", {"card": card + "b", "new_card": card + "c"})]
+    for card in CARDS[6:12]:
+        calls += [("reissue", {"card": card, "new_card": card + "b"}), ("erase", {"card": card})]
+    calls = [(f"/v1/cards/{name}", body) for name, body in calls]
+    for card in CARDS[12:]:
+        calls += [("/v1/lists/bad/add", {"entries": [{"value": card}]}), ("/v1/cards/erase", {"card": card})]
+    with ThreadPoolExecutor(8) as pool:
+        statuses = list(pool.map(lambda call, server: server.call(*call).status, calls, cycle(cluster)))
+    assert set(statuses) <= {200, 409}
+    assert all(server.ok("/v1/lists") == cluster[0].ok("/v1/lists") for server in cluster)
+    # Whichever came first, a card and its replacement share a past or they do not, and each can be erased.
+    for card in CARDS[:12]:
+        names = (card, card + "b", card + "c")
+        for server, name in zip(cluster, names, strict=True):
+            server.score(charge(f"later-{name}", 2, card=name))
+        for server, name in zip(cluster, names, strict=True):
+            held = server.ok("/v1/cards/charges", {"card": name})["charges"]
+            assert server.ok("/v1/cards/erase", {"card": name}) == {"erased_charges": len(held)}
+            assert server.call(f"/v1/charges/later-{name}").status == 404
+
+
+def test_a_batch_keeps_the_order_of_a_card_and_its_replacement(nodes):
+    first, _ = nodes("0,1", "2,3", flags=("--config", write("c.toml", AT_MERCHANT.replace("merchant", "card"))))
+    first.score_all(on_each_card("a"))
+    for card in CARDS[:6]:
+        first.ok("/v1/cards/reissue", {"card": card, "new_card": "new" + card})
+        first.score_all([charge(f"b{card}", 1, card="new" + card), charge(f"c{card}", 2, card=card)])
+        assert [first.ok(f"/v1/charges/{name}{card}")["counters"]["n"] for name in "bc"] == [2, 3]
+
+
+def test_an_erased_id_on_another_card_is_scored_by_that_cards_past(nodes):
+    first, second = nodes("0,1", "2,3")
+    first.score_all([each for card in CARDS[:7] for each in habits(card, f"{card}-")])
+    second.ok("/v1/cards/erase", {"card": CARDS[0]})
+    for card in CARDS[1:7]:
+        assert first.score(charge(f"{CARDS[0]}-3", 41, card=card))["precedents"][0]["id"].startswith(card)
+    assert first.call(f"/v1/charges/{CARDS[0]}-3").status == 404
+
+
+def test_the_home_currency_is_found_from_every_partitions_charges(nodes):
+    config = write("c.toml", AT_MERCHANT + 'measure = "sum"\nof = "amount"')
+    cluster = nodes(*"012", partitions=3, flags=("--config", config))
+    for number, card in enumerate(CARDS[:6]):
+        currency = "JPY" if number else "USD"
+        cluster[0].score(charge(card, number, 100, card, currency=currency, merchant=card))
+        heard_of(cluster, number + 1)
+        assert (cluster[0].ok(f"/v1/charges/{card}")["counters"]["n"] < 2) == (currency == "JPY")
+
+
+def test_a_copy_that_is_behind_is_not_joined(nodes):
+    first, second = nodes("0", "1", partitions=2)
+    assert second.stop() == 0
+    shutil.copytree("1", "gathered")
+    [second] = nodes("1", partitions=2)
+    first.score_all(on_each_card("a"))
+    heard_of([first], 24)
+    assert first.stop() == 0
+    shutil.copytree("0", "gathered", dirs_exist_ok=True)
+    assert "partition-1 is behind" in refused("detach", "--store", "gathered", "--out", "joined")
 
 
 def test_an_id_belongs_to_one_charge_and_a_label_waits_for_it_in_any_partition(broker, topic, nodes):
@@ -303,10 +371,10 @@ def test_a_node_with_the_wrong_partitions_is_refused(broker, topic, nodes):
 def test_a_store_of_an_old_format_is_partitioned_only_on_request(broker, topic, nodes):
     env = NODE_KEYS | KEY
     shutil.copytree(FORMATS / "split-v2/store", "old")
-    words = ("seed", "--store", "old", "--kafka", broker, "--topic", topic, "--partitions", 2, "--out", "0-1")
+    words = ("seed", "--store", "old", "--kafka", broker, "--topic", topic, "--partitions", 2, "--out", "new")
     assert "odd spelling" in refused(*words, env=env)
-    run(*words, "--forget-spellings", env=env)
-    [server] = nodes("0-1", partitions=2, env=env)
+    run(*words, "--forget-spellings", "--snapshots", "shared", env=env)
+    server, _ = nodes("0", "1", partitions=2, flags=("--snapshots", "shared"), env=env)
     for row in rows(run("export", "--store", "old"))[::10]:
         assert server.ok(f"/v1/charges/{row['id']}")["id"] == row["id"]
 

@@ -18,6 +18,7 @@ void write_operation(Writer& out, const Operation& operation) {
     out.fixed(card->standard);
     out.array(card->possible);
   }
+  out.flag(operation.is_first_step);
   out.count(operation.changes.size());
   for (const ListChange& change : operation.changes) {
     out.fixed(change.group);
@@ -34,6 +35,7 @@ Operation read_operation(Reader& in) {
     card->standard = in.fixed<CardKey>();
     card->possible = in.array<CardKey>();
   }
+  operation.is_first_step = in.flag();
   operation.changes.resize(in.length());
   for (ListChange& change : operation.changes) {
     change.group = in.fixed<Grouping::Group>();
@@ -54,6 +56,7 @@ void write_scored(Writer& out, const Event& event) {
     out.fixed(tag);
   }
   out.flag(event.any_time);
+  out.flag(event.is_erased_elsewhere);
   out.flag(event.named_card.has_value());
   if (event.named_card) out.fixed(*event.named_card);
 }
@@ -70,6 +73,7 @@ void read_scored(Reader& in, Event& event) {
     tag = in.fixed<uint64_t>();
   }
   event.any_time = in.flag();
+  event.is_erased_elsewhere = in.flag();
   if (in.flag()) event.named_card = in.fixed<CardKey>();
 }
 

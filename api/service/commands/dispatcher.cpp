@@ -5,6 +5,7 @@
 #include <map>
 #include <ranges>
 #include <string_view>
+#include <unordered_map>
 #include <utility>
 
 #include "api/input/fields/clock.hpp"
@@ -60,26 +61,22 @@ void Dispatcher::submit(Command command, Done done) {
   const Event& first = events.front();
   if (first.is_operation()) {
     if (!log_.is_ready() && !is_first_rulebook(job->command)) return job->fail();
-    // Only the replacement's partition knows whether that has a past. The rest go through one, to have one order.
-    if (first.kind == Event::Kind::kReissue)
-      return send_operation(job, Partition::of(first.operation->replacement.standard, partitions_));
-    return send_operation(job, first.kind == Event::Kind::kErase ? partition_of(first.operation->card.standard) : 0);
+    const bool is_about_card = first.kind == Event::Kind::kErase || first.kind == Event::Kind::kReissue;
+    return is_about_card ? send_in_two_steps(job) : send_operation(job, 0);
   }
   job->result.events.resize(events.size());
   job->result.cited.resize(events.size());
   if (!first.is_scored()) return send_follow_ups(job);
+  std::vector<CardKey> cards;
+  list_cards(events, cards);
+  owners_(cards);
   // An id that comes twice goes to one partition, which sees the conflict.
   std::unordered_map<std::string_view, size_t> by_id;
-  for (const Event& event : events) {
-    const size_t own = partition_of(event.record.charge.card);
+  for (const auto& [event, card] : std::views::zip(events, cards)) {
+    const size_t own = Partition::of(card, partitions_);
     job->targets.push_back(events.size() == 1 ? own : by_id.try_emplace(event.record.charge.id, own).first->second);
   }
   send_charges(job, std::views::iota(size_t{0}, events.size()) | std::ranges::to<std::vector>());
-}
-
-size_t Dispatcher::partition_of(const CardKey& card) const {
-  const auto found = replacements_.find(card);
-  return found == replacements_.end() ? Partition::of(card, partitions_) : found->second;
 }
 
 void Dispatcher::send_charges(const JobPointer& job, const std::vector<size_t>& places) {
@@ -90,12 +87,11 @@ void Dispatcher::send_charges(const JobPointer& job, const std::vector<size_t>& 
     Command part{.task = job->command.task, .time_ms = job->command.time_ms, .webhook = job->command.webhook};
     for (const size_t place : own) part.events.push_back(job->command.events[place]);
     log_.append(partition, std::move(part),
-                [this, job, partition, own = std::move(own)](Work& work) { take_charges(job, partition, own, work); });
+                [this, job, own = std::move(own)](Work& work) { take_charges(job, own, work); });
   }
 }
 
-void Dispatcher::take_charges(const JobPointer& job, size_t partition, const std::vector<size_t>& places, Work& work) {
-  constexpr size_t kMostReplacements = 1 << 18;
+void Dispatcher::take_charges(const JobPointer& job, const std::vector<size_t>& places, Work& work) {
   if (!work.stored) return job->fail(work.refusal);
   job->result.damaged = job->result.damaged || work.damaged;
   // A late webhook's charge is dropped if its card has been erased.
@@ -105,12 +101,9 @@ void Dispatcher::take_charges(const JobPointer& job, size_t partition, const std
     Event& event = work.events[i];
     if (event.status == Status::kElsewhere) {
       job->targets[place] = event.partition;
+      job->command.events[place].is_erased_elsewhere = event.is_erased_elsewhere;
       job->moved.push_back(place);
       continue;
-    }
-    if (event.status == Status::kDone && job->hops > 0) {
-      if (replacements_.size() == kMostReplacements) replacements_.clear();
-      replacements_[job->command.events[place].record.charge.card] = partition;
     }
     job->result.events[place] = std::move(event);
     job->result.cited[place] = std::move(work.cited[i]);
@@ -145,7 +138,28 @@ void Dispatcher::send_follow_ups(const JobPointer& job) {
   for (size_t partition = 0; partition < partitions_; ++partition) log_.append(partition, job->command, take);
 }
 
-// The partition that does it tells the others.
+// Links and lists must change in one order everywhere, which is the first partition's. But only a card's own has its
+// charges.
+void Dispatcher::send_in_two_steps(const JobPointer& job) {
+  const Event& event = job->command.events.front();
+  Operation step = *event.operation;
+  step.is_first_step = true;
+  CardKey card = event.kind == Event::Kind::kErase ? step.card.standard : step.replacement.standard;
+  if (event.kind == Event::Kind::kErase) owners_({&card, 1});
+  const auto then = [this, job](Work& first) {
+    if (!first.stored) return job->fail(first.refusal);
+    if (first.events.front().status != Status::kDone) return std::exchange(job->done, {})(first);
+    job->done = [done = std::move(job->done), erased = first.events.front().erased_charges](Work& last) {
+      if (last.stored) last.events.front().erased_charges += erased;
+      done(last);
+    };
+    send_operation(job, 0);
+  };
+  send_operation(std::make_shared<Job>(Command{.events = {Event::of(event.kind, std::move(step))}}, then),
+                 Partition::of(card, partitions_));
+}
+
+// It ends once every partition has what this one shared.
 void Dispatcher::send_operation(const JobPointer& job, size_t partition) {
   log_.append(partition, job->command, [this, job, partition](Work& work) {
     if (!work.stored) return job->fail(work.refusal);
@@ -155,7 +169,9 @@ void Dispatcher::send_operation(const JobPointer& job, size_t partition) {
       return loop_.after(kHopPauseMs, [this, job, next = work.events.front().partition] { send_operation(job, next); });
     }
     job->result = std::move(work);
-    if (status != Status::kDone || is_first_rulebook(job->command)) return job->finish();
+    const Event& sent = job->command.events.front();
+    const bool shares_nothing = sent.kind == Event::Kind::kReissue && sent.operation->is_first_step;
+    if (status != Status::kDone || shares_nothing || is_first_rulebook(job->command)) return job->finish();
     job->awaited = partitions_ - 1;
     for (size_t other = 0; other < partitions_; ++other) {
       if (other != partition) await_spread(job, partition, other, now_ms() + 2 * timeout_ms_);

@@ -34,6 +34,7 @@ void write_outcome(Writer& out, const Event& event) {
   out.fixed(event.kind);
   out.fixed(event.status);
   out.count(event.partition);
+  out.flag(event.is_erased_elsewhere);
   out.count(event.erased_charges);
   out.count(event.changed_entries);
   if (event.is_operation() || event.status == Event::Status::kElsewhere) return;
@@ -47,6 +48,7 @@ void read_outcome(Reader& in, Event& event) {
   event.kind = in.fixed<Event::Kind>();
   event.status = in.fixed<Event::Status>();
   event.partition = in.count();
+  event.is_erased_elsewhere = in.flag();
   event.erased_charges = in.count();
   event.changed_entries = in.count();
   if (event.is_operation() || event.status == Event::Status::kElsewhere) return;

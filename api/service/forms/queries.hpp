@@ -13,7 +13,7 @@ namespace precedent {
 
 // What one partition's store can be asked about its own charges, by this node or another. A query is an object with a
 // "name". Its answer is null if the store has nothing to tell, and has a "failed" member if it could not be read.
-// docs/store-format.md lists them.
+
 Json answer_query(Database& database, const Json& query);
 
 Json failed_query(const Problem& problem);

@@ -7,6 +7,7 @@
 
 #include "api/service/kafka/membership.hpp"
 #include "engine/base/errors.hpp"
+#include "store/disk/card_links.hpp"
 
 namespace precedent {
 
@@ -58,6 +59,14 @@ void HeldStores::open(FunctionRef<GroupCommit::Setup(size_t)> setup_of) {
 const GroupCommit* HeldStores::find(size_t partition) const {
   const auto found = std::ranges::find(stores_, partition, &HeldStore::partition);
   return found == stores_.end() ? nullptr : &*found->commits;
+}
+
+void HeldStores::find_owners(std::span<CardKey> cards) const {
+  try {
+    const std::unique_ptr<Database> view = first().commits->view();
+    for (CardKey& card : cards) card = owner_in(*view, card);
+  } catch (const StoreError&) {  // A card's partition then says where it is.
+  }
 }
 
 GroupCommit::Figures HeldStores::figures() const {

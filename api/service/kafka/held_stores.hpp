@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "api/service/kafka/options.hpp"
@@ -37,6 +38,9 @@ class HeldStores {
   const HeldStore& first() const { return stores_.front(); }
   // Null if the partition is not held.
   const GroupCommit* find(size_t partition) const;
+
+  // Replaces cards with those that they replaced. If the first store cannot tell, they stay.
+  void find_owners(std::span<CardKey> cards) const;
 
   GroupCommit::Figures figures() const;
   uint64_t disk_bytes() const;

@@ -19,10 +19,11 @@ Work empty_work() {
   return work;
 }
 
-// Before its task, whose own changes may depend on it. The store tells the others of an erasure itself.
+// Before its task, whose own changes may depend on it. A first step is not forwarded, but with a task it learns how
+// many changes must arrive.
 void forward_if_done(Work& work, std::string_view command) {
-  const bool is_erasure = work.events.front().kind == Event::Kind::kErase;
-  work.task = [inner = std::move(work.task), bytes = std::string(is_erasure ? "" : command)](
+  const bool is_first_step = work.events.front().operation->is_first_step;
+  work.task = [inner = std::move(work.task), bytes = std::string(is_first_step ? "" : command)](
                   Work& own, DiskStore& store, Engine& engine) {
     if (!bytes.empty() && !own.events.empty() && own.events.front().status == Event::Status::kDone)
       store.share(SharedCommand{bytes});
@@ -119,13 +120,8 @@ std::vector<Work> RecordWorks::of_shared(Reader& body) {
       Reader in(command->bytes);
       return works.push_back(of_command(in, true));
     }
-    const bool is_erasure = std::holds_alternative<SharedErasure>(change);
     changes.push_back(std::move(change));
-    if (is_erasure || changes.size() == kMostInOneEvent) end_event();
-    if (!is_erasure) return;
-    works.back().done = [&effects = node_.effects](const Work& work) {
-      if (work.stored) effects.on_erasure();
-    };
+    if (changes.size() == kMostInOneEvent) end_event();
   });
   end_event();
   if (!works.empty()) works.back().from_log->received = {source, received_[source]};

@@ -87,6 +87,22 @@ ReplicaState state_to_detach(const Database& database, const fs::path& store, bo
       store.string(), counted(state->outbox_next - state->outbox_published, "answer"), state->answers_topic));
 }
 
+// A copy that has shared less than another has received of it lacks answered events.
+void refuse_stale(std::span<Database* const> partitions, const fs::path& folder) {
+  std::vector<uint64_t> shared;
+  for (const Database* partition : partitions) shared.push_back(read_progress(*partition).shared);
+  for (const Database* partition : partitions) {
+    const std::vector<uint64_t> received = ReplicaState::of(*partition).value_or(ReplicaState()).received;
+    for (size_t index = 0; index < received.size(); ++index) {
+      if (received[index] <= shared.at(index)) continue;
+      throw InputError(
+          fmt::format("{} is behind: other partitions have heard of later events than it has. Take the copy that is "
+                      "furthest on, or serve it until it has caught up",
+                      partition_folder(folder, {index, shared.size()}).string()));
+    }
+  }
+}
+
 }  // namespace
 
 std::optional<fs::path> seed_cluster(const fs::path& store, const Config& config, const KafkaOptions& options) {
@@ -178,6 +194,7 @@ size_t join_partitions(const fs::path& folder, const fs::path& out, bool discard
     wanted.count = own.count;
     sources.push_back(&database);
   }
+  refuse_stale(sources, folder);
   const DraftFolder draft(out);
   const size_t charges = repartition(sources, std::array{draft.path() / kFirstData});
   make_store(draft.path(), stores.front().marker(),
