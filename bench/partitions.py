@@ -6,7 +6,7 @@ import time
 import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack
-from itertools import cycle
+from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,8 +14,10 @@ from harness import ADMIN_KEY, PRECEDENT, Figure, Running, serving
 from kafka_support import NODE_KEYS, Brokers, RetryingClient
 from support import charge, eventually
 
-CARDS = 10_000
-CHARGES = 200_000
+CARDS = 1000
+# The same for every layout, since a charge costs less in a larger batch. Four nodes and a broker share the cores.
+RATE = 1500
+SECONDS = 12
 
 
 def stored_bytes(folder: Path) -> int:
@@ -50,11 +52,9 @@ def costs(scratch: Path, brokers: Brokers, partitions: int, holds: list[str]) ->
     with TemporaryDirectory(dir=scratch) as folder, ExitStack() as stack:
         nodes = started(stack, Path(folder), brokers, partitions, holds)
         before, answered = [node.processor_seconds() for node in nodes], 0
-        for turn, node in enumerate(cycle(nodes)):
-            if answered >= CHARGES and turn % len(nodes) == 0:
-                break
+        for node in islice(cycle(nodes), SECONDS):
             node.answered = answered
-            node.load(0.5, CARDS)
+            node.load(1, CARDS, RATE)
             answered = node.answered
         clients = [RetryingClient([node]) for node in nodes]
         eventually(lambda: min(map(heard_of, clients)) >= answered)
@@ -68,7 +68,7 @@ def lags(scratch: Path, brokers: Brokers) -> list[float]:
     with TemporaryDirectory(dir=scratch) as folder, ExitStack() as stack:
         clients = [RetryingClient([node]) for node in started(stack, Path(folder), brokers, 2, ["0", "1"])]
         seconds = []
-        for number in range(200):
+        for number in range(100):
             clients[0].ok("/v1/score", charge(str(number), number / 1000, card=f"card-{number}"), key=ADMIN_KEY)
             start = time.monotonic()
             while min(map(heard_of, clients)) <= number:
@@ -84,7 +84,9 @@ def run(scratch: Path) -> Iterator[Figure]:
         for place, (name, unit) in enumerate((("processor time", "us"), ("disk", "bytes"))):
             one, four, whole = (statistics.median(run[place] for run in each) for each in zip(*runs, strict=True))
             detail = f"{one:.0f} against {four:.0f} {unit} a charge"
-            yield Figure(f"{name} of a node with one partition of four, beside all four", one / four, detail, at_most=0.4)
+            yield Figure(
+                f"{name} of a node with one partition of four, beside all four", one / four, detail, at_most=0.4
+            )
             yield Figure("  beside a replica without partitions", one / whole, f"which takes {whole:.0f}")
         seconds = lags(scratch, brokers)
         detail = f"the median is {statistics.median(seconds):.3f}"

@@ -79,7 +79,7 @@ class DiskStore final : public Storage {
   bool reissue(const CardKeys& card, const CardKeys& replacement, const Author& author) override;
   void audit(const std::string& action, const std::string& detail, const Author& author) override;
 
-  void share(SharedChange change) override { outbox_.add(change); }
+  void share(SharedChange&& change) override { outbox_.add(change); }
   void receive(size_t partition, const SharedChange& change) override;
   std::optional<size_t> partition_with(const Name& name) override { return records_.partition_with(name); }
 

@@ -40,7 +40,7 @@ class VolatileStore final : public Storage {
   std::optional<int64_t> listed_until(uint64_t list, Grouping::Group group) override;
   // It keeps only their times of expiry.
   std::optional<size_t> change_list(uint64_t list, std::span<const ListChange> changes) override;
-  void share(SharedChange change) override { shared_.push_back(std::move(change)); }
+  void share(SharedChange&& change) override { shared_.push_back(std::move(change)); }
   // Those since the last call.
   std::vector<SharedChange> take_shared() { return std::exchange(shared_, {}); }
 

@@ -212,7 +212,7 @@ class Storage : public CardStorage, public SharedStorage {
   // Only a partition is asked for the rest.
 
   // Keeps a change for the other partitions.
-  virtual void share(SharedChange /*change*/) { throw std::logic_error("this storage cannot be a partition"); }
+  virtual void share(SharedChange&& /*change*/) { throw std::logic_error("this storage cannot be a partition"); }
   // Does its own part of another partition's change, once the engine has done the rest.
   virtual void receive(size_t /*partition*/, const SharedChange& /*change*/) {}
   // The other partition that has the charge with this name, if it knows of one.

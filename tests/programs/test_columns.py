@@ -197,15 +197,18 @@ def test_a_breach_is_found_in_files_and_in_the_store_and_none_without_one(serve)
     assert "no label column" in refused("breaches", write_rows("plain.csv", unlabelled(table[:9])))
 
 
-@pytest.mark.parametrize("shares_customers", [True, False])
-def test_frauds_at_one_shop_show_a_breach_unless_the_shop_is_a_neighbour(serve, shares_customers):
+def breach_at_cafe(shares_customers):
     def visit(card, day, merchant, label=""):
         return charge(f"{card} {day} {merchant}", day + card / 1000, card=f"c{card}", merchant=merchant, label=label)
 
     table = [visit(card, day, f"shop {card % 9}") for card in range(600) for day in range(card % 5, 70, 5)]
     table += [visit(card, 20 + card % 5, "cafe") for card in range(40)]
     table += [visit(card, 1, "kiosk") for card in (range(30, 40) if shares_customers else [38, 39, *range(300, 308)])]
-    table += [visit(card, 40, "kiosk", "1") for card in range(25)]
-    run("replay", write_rows("f.csv", table), "--store", "store", "--out", "s.csv")
+    return table + [visit(card, 40, "kiosk", "1") for card in range(25)]
+
+
+@pytest.mark.parametrize("shares_customers", [True, False])
+def test_frauds_at_one_shop_show_a_breach_unless_the_shop_is_a_neighbour(serve, shares_customers):
+    run("replay", write_rows("f.csv", breach_at_cafe(shares_customers)), "--store", "store", "--out", "s.csv")
     assert ("cafe" in run("breaches", "f.csv")) != shares_customers
     assert ("cafe" in json.dumps(serve().ok("/v1/breaches", key=ANALYST))) != shares_customers

@@ -3,18 +3,20 @@
 import shutil
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count, cycle
+from itertools import count, cycle, product
 from pathlib import Path
 
 import pytest
 from kafka_support import NODE_KEYS, Load, RetryingClient, create_topic, describe_topic, is_ready, published
-from support import charge, charges_in, eventually, files_hold, habits, refused, rows, run, write
+from support import charge, charges_in, eventually, files_hold, habits, refused, rows, run, write, write_rows
 from test_cluster import all_kinds_of_request
+from test_columns import breach_at_cafe
 from test_released_formats import FORMATS, KEY
 from test_webhooks import ENV, ON, RULE, stripe_event, to_stripe
 
 AT_MERCHANT = '[[counter]]\nname = "n"\nby = "merchant"\nwindow = "90d"\n'
-BLOCKED = '[[list]]\nname = "bad"\nof = "merchant"\n[[rule]]\nname = "r"\ndecision = "decline"\nwhen = { lists = { bad = true } }\n'
+BLOCKED = '[[list]]\nname = "bad"\nof = "merchant"\n'
+BLOCKED += '[[rule]]\nname = "r"\ndecision = "decline"\nwhen = { lists = { bad = true } }\n'
 # Enough that every partition has some.
 CARDS = [f"card{i}" for i in range(24)]
 
@@ -73,10 +75,11 @@ def test_any_node_takes_any_request(nodes, serve, history, model):
         run("verify", "--store", store)
 
 
-def test_a_store_that_is_spread_and_joined_again_shows_the_same(broker, topic, nodes, serve):
-    feed = Path("feed.csv")
-    run("simulate", "--seed", 2, "--out", feed)
-    run("replay", feed, "--store", "whole", "--config", write("c.toml", AT_MERCHANT), env=NODE_KEYS)
+def test_a_store_that_is_spread_and_joined_again_shows_the_same(broker, topic, nodes, serve, history):
+    write("c.toml", AT_MERCHANT)
+    citing = [charge(f"like{i}", 68, card=f"like{i}", merchant="kiosk", label="") for i in range(6)]
+    for file in (write_rows("breach.csv", breach_at_cafe(shares_customers=False) + citing), history):
+        run("replay", file, "--store", "whole", "--config", "c.toml", env=NODE_KEYS)
     flags = ("--config", "c.toml")
     words = ("--kafka", broker, "--topic", topic, "--partitions", 4, *flags)
     assert "--out" in refused("seed", "--store", "whole", *words, env=NODE_KEYS)
@@ -87,18 +90,17 @@ def test_a_store_that_is_spread_and_joined_again_shows_the_same(broker, topic, n
     lone = serve("--config", "c.toml", store="whole", env=NODE_KEYS)
     cluster = nodes("0,3", "1,2", flags=flags)
 
-    requests = charges_in(feed)
-    alerts = pages(lone, "/v1/alerts?limit=7", "alerts")
-    ids = {each["charge"]["id"] for each in alerts if "on other cards" in " ".join(each["reasons"])}
-    citing = [request for request in requests if request["id"] in ids]
-    assert len(alerts) > 50 and citing and lone.ok("/v1/breaches")["breaches"]
+    requests = charges_in(history)
+    alerts = pages(lone, "/v1/alerts?limit=3", "alerts")
+    assert len(alerts) > 6 and lone.ok("/v1/breaches")["breaches"] and lone.ok("/v1/charges/like0")["similar_frauds"]
     for server in cluster:
-        assert pages(server, "/v1/alerts?limit=7", "alerts") == alerts
+        assert pages(server, "/v1/alerts?limit=3", "alerts") == alerts
         for path in ("/v1/alerts?order=time&min_amount=50&limit=20", "/v1/scores?days=9", "/v1/breaches"):
             assert server.ok(path) == lone.ok(path)
-        for request in requests[::40_000] + citing[:6]:
-            for path in (f"/v1/charges/{request['id']}{more}" for more in ("", "/context")):
-                assert server.ok(path) == lone.ok(path)
+        for request, more in product(requests[::2000] + citing, ("", "/context")):
+            path = f"/v1/charges/{request['id']}{more}"
+            assert server.ok(path) == lone.ok(path)
+        for request in requests[::2000]:
             similar = [each.ok(f"/v1/charges/{request['id']}/similar?limit=5")["charges"] for each in (server, lone)]
             # Each partition looks as far as one machine does, so together they may find nearer ones.
             assert all(own["similarity"] >= other["similarity"] for own, other in zip(*similar, strict=True))
@@ -113,6 +115,7 @@ def test_a_store_that_is_spread_and_joined_again_shows_the_same(broker, topic, n
         own, other = (each.ok(f"/v1/charges/new{i}") for each in (cluster[1], lone))
         assert own["counters"] == other["counters"] and own["signals"].keys() == other["signals"].keys()
 
+    learned = lone.ok("/v1/status")["charges"]
     for server in (lone, *cluster):
         assert server.stop() == 0
     assert "partition-1 is missing" in refused("detach", "--store", "0,3", "--out", "joined")
@@ -122,7 +125,7 @@ def test_a_store_that_is_spread_and_joined_again_shows_the_same(broker, topic, n
     run("verify", "--store", "joined")
     joined, whole = (run("export", "--store", store).splitlines() for store in ("joined", "whole"))
     assert len(joined) == len(whole) and all(row.startswith("new") for row in set(joined) ^ set(whole))
-    assert serve("--config", "c.toml", store="joined", env=NODE_KEYS).ok("/v1/status")["charges"] == len(requests) + 4
+    assert serve("--config", "c.toml", store="joined", env=NODE_KEYS).ok("/v1/status")["charges"] == learned
 
 
 def test_what_is_seen_across_cards_reaches_every_partition(nodes):
@@ -382,5 +385,7 @@ def test_a_store_of_an_old_format_is_partitioned_only_on_request(broker, topic, 
 def test_a_replay_scores_as_partitions_would(history, model):
     whole, spread = (rows(run("replay", history, "--model", model, "--partitions", count)) for count in (1, 4))
     assert [row["id"] for row in spread] == [row["id"] for row in whole] and spread != whole
-    assert sum(one["decision"] != other["decision"] for one, other in zip(whole, spread, strict=True)) < len(whole) / 100
+    assert (
+        sum(one["decision"] != other["decision"] for one, other in zip(whole, spread, strict=True)) < len(whole) / 100
+    )
     assert "--store" in refused("replay", history, "--partitions", 2, "--store", "s")
