@@ -11,6 +11,7 @@ import signal
 import tempfile
 import time
 from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -217,8 +218,10 @@ def check_events(events, answered, labels):
 
 def check_holds(node, name, answered, labels):
     """It only looks them up, because a retry would bring back a charge that was lost."""
-    for id, (_, answer) in answered.items():
-        held = node.ok(f"/v1/charges/{id}")
+    # Several at once, since each waits for a trip through the log.
+    with ThreadPoolExecutor(12) as pool:
+        found = list(pool.map(lambda id: node.ok(f"/v1/charges/{id}"), answered))
+    for (id, (_, answer)), held in zip(answered.items(), found, strict=True):
         expect({field: held.get(field) for field in answer}, answer, f"the answer that {name} holds")
         wanted = [labels[id]["label"]] if id in labels else []
         expect([each["label"] for each in held["labels"]], wanted, f"the labels of {id} on {name}")
